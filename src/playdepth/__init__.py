@@ -1,0 +1,49 @@
+"""Depth from stereo pairs and photos on a CPU, learned from games."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from playdepth.datasets import open_dataset as open_dataset
+    from playdepth.errors import InputError as InputError
+    from playdepth.errors import PlaydepthError as PlaydepthError
+    from playdepth.evaluation import evaluate as evaluate
+    from playdepth.formats.calibration import read_rig as read_rig
+    from playdepth.geometry import Camera as Camera
+    from playdepth.geometry import Kind as Kind
+    from playdepth.geometry import Rig as Rig
+    from playdepth.models import load as load
+    from playdepth.models import predict as predict
+    from playdepth.notes import Note as Note
+    from playdepth.prediction import Prediction as Prediction
+    from playdepth.sample import Sample as Sample
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that importing the package costs nothing.
+_HOMES = {
+    "Camera": "geometry",
+    "InputError": "errors",
+    "Kind": "geometry",
+    "Note": "notes",
+    "PlaydepthError": "errors",
+    "Prediction": "prediction",
+    "Rig": "geometry",
+    "Sample": "sample",
+    "evaluate": "evaluation",
+    "load": "models",
+    "open_dataset": "datasets",
+    "predict": "models",
+    "read_rig": "formats.calibration",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'playdepth' has no attribute {name!r}")
+    return getattr(import_module(f"playdepth.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Colour and depth from running games, and from other tools' dumps."""

@@ -1,0 +1,24 @@
+"""The errors that playdepth raises on purpose."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class PlaydepthError(Exception):
+    """A failure that the user can mend. The message says what happened and the fix."""
+
+
+class InputError(PlaydepthError, ValueError):
+    """Wrong input. The message names the file or value, what was expected, and the fix."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import inside the block into the line that installs it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise PlaydepthError(
+            f"This needs {error.name}, which comes with the '{extra}' extra. "
+            f'In the playdepth checkout, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,1 @@
+"""Files: images, depth and disparity maps, point clouds and calibrations."""

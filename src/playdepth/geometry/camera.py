@@ -1,0 +1,68 @@
+"""One camera's intrinsics."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from playdepth.arrays import Map, Matrix
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Intrinsics in pixels, for images of `width` x `height`."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    width: int
+    height: int
+    distortion: tuple[float, ...] = ()
+    """Coefficients in OpenCV's order for the `lens`."""
+    lens: Literal["pinhole", "fisheye"] = "pinhole"
+    rotation: Matrix = field(default_factory=lambda: np.eye(3), compare=False, repr=False)
+    """Takes the raw camera's points into this one: not the identity after rectification."""
+
+    @classmethod
+    def from_fov(cls, fov: float, width: int, height: int) -> Self:
+        """A centred pinhole camera with a horizontal field of view of `fov` degrees."""
+        focal = width / 2 / math.tan(math.radians(fov) / 2)
+        return cls(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
+
+    @property
+    def fov(self) -> float:
+        """The horizontal field of view in degrees."""
+        return math.degrees(2 * math.atan(self.width / 2 / self.fx))
+
+    @property
+    def matrix(self) -> Matrix:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def resized(self, width: int, height: int) -> Self:
+        """The camera of the same image resampled to another size."""
+        sx, sy = width / self.width, height / self.height
+        cx, cy = sx * (self.cx + 0.5) - 0.5, sy * (self.cy + 0.5) - 0.5
+        return replace(
+            self, fx=sx * self.fx, fy=sy * self.fy, cx=cx, cy=cy, width=width, height=height
+        )
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> Self:
+        """The camera of the window whose top left pixel is (x, y)."""
+        return replace(self, cx=self.cx - x, cy=self.cy - y, width=width, height=height)
+
+    def unproject(self, depth: Map) -> Map:
+        """(H, W) depth along z to (H, W, 3) points. The image must be free of distortion."""
+        height, width = depth.shape
+        rays = np.ones((height, width, 3), np.float32)
+        rays[..., 0] = (np.arange(width) - self.cx) / self.fx
+        rays[..., 1] = (np.arange(height)[:, None] - self.cy) / self.fy
+        with np.errstate(invalid="ignore"):  # sky on the optical axis is 0 * inf
+            rays *= depth[..., None]
+        return rays
+
+    def project(self, points: Map) -> Map:
+        """(..., 3) points to (..., 2) pixels (x, y) of the distortion-free image."""
+        pixels = points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+        return pixels.astype(np.float32)

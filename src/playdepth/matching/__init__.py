@@ -1,0 +1,1 @@
+"""Stereo matching on rectified pairs: cost, aggregation, selection and refinement."""

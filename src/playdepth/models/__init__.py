@@ -1,0 +1,49 @@
+"""Estimators by name or by file."""
+
+import inspect
+import os
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+from playdepth.errors import InputError
+from playdepth.formats.images import ImageSource
+from playdepth.geometry import Rig
+from playdepth.models.estimator import Estimator
+from playdepth.prediction import Prediction
+
+# Name: the callable that builds it from keyword options.
+MODELS = {
+    "ssd": "playdepth.models.ssd:Ssd",
+    "sgm": "playdepth.models.sgm:Sgm",
+}
+DEFAULT_STEREO = "sgm"
+DEFAULT_MONO = "dino"
+
+
+def load(model: str | os.PathLike[str], **options: Any) -> Estimator:
+    """Load a model by name, or from a model file. Options are the model's own keywords."""
+    name = os.fspath(model)
+    if name not in MODELS:
+        raise InputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
+    build = resolve_name(MODELS[name])
+    known = inspect.signature(build).parameters
+    if unknown := sorted(set(options) - set(known)):
+        raise InputError(f"{name} has no option {unknown[0]!r}. It takes {', '.join(known)}.")
+    return build(**options)
+
+
+def predict(
+    left: ImageSource,
+    right: ImageSource | None = None,
+    rig: Rig | None = None,
+    *,
+    fov: float | None = None,
+) -> Prediction:
+    """Depth from a pair or from one image, with the default model for each."""
+    return _default(DEFAULT_MONO if right is None else DEFAULT_STEREO).predict(
+        left, right, rig, fov=fov
+    )
+
+
+_default = cache(load)

@@ -1,0 +1,1 @@
+"""The torch modules and losses that training uses. Inference never imports them."""

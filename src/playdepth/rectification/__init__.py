@@ -1,0 +1,1 @@
+"""Making a pair's rows line up: calibrate, rectify, check and repair."""

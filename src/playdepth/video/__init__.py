@@ -1,0 +1,1 @@
+"""Depth for videos and live cameras."""

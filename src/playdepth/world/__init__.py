@@ -1,0 +1,1 @@
+"""A procedural world that renders exact ground truth."""
