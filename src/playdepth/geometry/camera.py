@@ -11,7 +11,7 @@ from playdepth.arrays import Map, Matrix
 
 @dataclass(frozen=True)
 class Camera:
-    """Intrinsics in pixels, for images of `width` x `height`."""
+    """Intrinsics in pixels, for images of `width` x `height`: both 0 if a file does not say."""
 
     fx: float
     fy: float
@@ -39,6 +39,15 @@ class Camera:
     @property
     def matrix(self) -> Matrix:
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    @property
+    def distorts(self) -> bool:
+        return self.lens == "fisheye" or any(self.distortion)
+
+    def has_shape_of(self, width: int, height: int) -> bool:
+        """Whether one factor, and rounding to whole pixels, turns this size into the other."""
+        slack = max(width + height, self.width + self.height)
+        return abs(width * self.height - height * self.width) < slack
 
     def resized(self, width: int, height: int) -> Self:
         """The camera of the same image resampled to another size."""

@@ -1,0 +1,90 @@
+"""What every stereo model shares: everything before and after the matcher."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from playdepth.arrays import Image, Map
+from playdepth.errors import InputError
+from playdepth.formats.images import ImageSource, read_pair
+from playdepth.geometry import Camera, Kind, Rig
+from playdepth.matching.match import Match
+from playdepth.prediction import Prediction
+from playdepth.rectification.alignment import Alignment
+
+
+class StereoEstimator(ABC):
+    """Reads, rectifies, checks and repairs a pair, and turns `match`'s result into depth."""
+
+    name: str
+    views = 2
+    min_disparity: int | None = None
+    """Set it where the user gave a range: a negative one says that negative values are meant."""
+
+    def __init__(self, *, checks: bool = True) -> None:
+        self.checks = checks
+
+    @abstractmethod
+    def match(self, left: Image, right: Image) -> Match:
+        """Dense disparity for a rectified pair of equal size."""
+
+    def predict(
+        self,
+        left: ImageSource,
+        right: ImageSource | None = None,
+        rig: Rig | None = None,
+        *,
+        fov: float | None = None,
+    ) -> Prediction:
+        """Depth for the left view. With no `rig`, `fov` (degrees) gives the cloud its shape."""
+        if right is None:
+            raise InputError(f"{self.name} is a stereo model. Give it a left and a right image.")
+        return self.predict_frame(left, right, rig, fov=fov)[0]
+
+    def predict_frame(
+        self,
+        left: ImageSource,
+        right: ImageSource,
+        rig: Rig | None = None,
+        alignment: Alignment | None = None,
+        *,
+        fov: float | None = None,
+    ) -> tuple[Prediction, Alignment]:
+        """`predict` for a stream. Pass the alignment back with the same camera's next frame.
+
+        It holds the rectification maps and any repair, so that neither is worked out again.
+        """
+        left, right = read_pair(left, right)
+        height, width = left.shape[:2]
+        if alignment is None or alignment.size != (width, height):
+            alignment = Alignment.of(rig, width, height)
+        left, right = alignment.apply(left, right)
+        return _prediction(left, self.match(left, right), alignment, fov), alignment
+
+
+def _prediction(image: Image, match: Match, alignment: Alignment, fov: float | None) -> Prediction:
+    rig = alignment.rig
+    if rig is None:
+        depth, kind = _relative_depth(match.disparity), Kind.AFFINE_INVERSE
+        camera = None if fov is None else Camera.from_fov(fov, *alignment.size)
+    else:
+        depth, kind = rig.depth(match.disparity), Kind.METRIC if rig.metric else Kind.SCALE
+        camera = rig.left
+    return Prediction(
+        image=image,
+        depth=depth,
+        kind=kind,
+        confidence=match.confidence,
+        measured=match.measured,
+        disparity=match.disparity,
+        occluded=match.occluded,
+        camera=camera,
+        rig=rig,
+        notes=alignment.notes,
+    )
+
+
+def _relative_depth(disparity: Map) -> Map:
+    """width / disparity, after a shift that keeps the farthest pixel short of infinity."""
+    depth = disparity + max(np.float32(0), 1 - np.fmin.reduce(disparity, axis=None))
+    return np.divide(np.float32(disparity.shape[1]), depth, out=depth)
