@@ -17,7 +17,7 @@ class Sample:
     left: Image
     right: Image | None = None
     depth: Map | None = None
-    """z, not ray length. NaN is unknown and +inf is sky."""
+    """z, not ray length. NaN is unknown and +inf is sky. Make3D's is coarser than its image."""
     disparity: Map | None = None
     kind: Kind = Kind.METRIC
     camera: Camera | None = None
@@ -37,5 +37,7 @@ class Sample:
     """(H, W, 3) unit vectors in camera axes, facing the camera."""
     classes: NDArray[np.uint8] | None = None
     instances: NDArray[np.uint16] | None = None
+    benchmark: str = ""
+    """The public set that the frame comes from, whose protocol then scores it."""
     meta: dict[str, Any] = field(default_factory=dict)
     """Plain JSON values, such as the time of day and the weather."""

@@ -1,0 +1,77 @@
+"""Our own dataset folder: a manifest, and one file a frame.
+
+A frame's number and scene are in its file's name, so the listing of the folder is the index. It
+cannot disagree with the frames, whichever process wrote them and whenever that was killed.
+"""
+
+import json
+import os
+import re
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+from playdepth.datasets.dataset import Frame
+from playdepth.datasets.frame_file import read_frame
+from playdepth.errors import InputError
+
+MANIFEST = "playdepth-dataset.json"
+VERSION = 1
+FRAMES_PER_FOLDER = 1000
+_MAX_SCENE_BYTES = 200
+_FRAME_NAME = re.compile(r"([0-9]+)-(.*)\.zip")
+
+
+class Stored(NamedTuple):
+    number: int
+    scene: str
+    path: str
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """The dataset's `version`, `settings` and `splits`."""
+    path = folder / MANIFEST
+    try:
+        manifest = json.loads(path.read_text(encoding="utf-8-sig"))
+        if manifest["version"] <= VERSION:
+            splits = {name: int(count) for name, count in manifest["splits"].items()}
+            return manifest | {"settings": dict(manifest["settings"]), "splits": splits}
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"{path} is damaged ({error!r}). Restore it from a copy.") from error
+    raise InputError(
+        f"{path} is in format version {manifest['version']}, and this playdepth reads up to "
+        f"{VERSION}. Upgrade playdepth."
+    )
+
+
+def frame_path(folder: Path, number: int, scene: str) -> Path:
+    label = quote(scene, safe="")
+    if len(label) > _MAX_SCENE_BYTES:
+        raise InputError(f"The scene name {scene[:40]!r}... is too long for a file. Shorten it.")
+    return folder / "frames" / f"{number // FRAMES_PER_FOLDER:04d}" / f"{number:07d}-{label}.zip"
+
+
+def stored_frames(folder: Path) -> list[Stored]:
+    """The finished frames, in order. Drafts are hidden files, which do not match."""
+    found = []
+    for group in folder.glob("frames/[0-9]*/"):
+        with os.scandir(group) as entries:
+            for entry in entries:
+                if match := _FRAME_NAME.fullmatch(entry.name):
+                    found.append(Stored(int(match[1]), unquote(match[2]), entry.path))
+    return sorted(found)
+
+
+def find(folder: Path) -> list[Frame]:
+    counts = read_manifest(folder)["splits"]
+    ends = dict(zip(counts, accumulate(counts.values()), strict=True))
+    splits: dict[str, str] = {}
+    frames = []
+    for number, scene, path in stored_frames(folder):
+        if ends and scene not in splits:  # a scene goes where its first frame does
+            splits[scene] = next((name for name, end in ends.items() if number < end), "train")
+        name = f"{number:07d}"
+        frames.append(Frame(name, scene or name, partial(read_frame, path), splits.get(scene, "")))
+    return frames
