@@ -1,6 +1,7 @@
 """Two cameras, and the conversions between disparity and depth."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -14,6 +15,21 @@ from playdepth.notes import Note
 # How far the principal point of a calibration with no image size may lie from the image's centre,
 # as a share of each side. Real lenses stay within a few percent; half or twice the size gives 25%.
 _CENTRE_TOLERANCE = 0.12
+
+
+def rigid(rotation: Matrix, translation: Matrix) -> Matrix:
+    """A 4x4 transform from a 3x3 rotation or a rotation vector, and a translation."""
+    transform = np.eye(4)
+    transform[:3, :3] = rotation if rotation.size == 9 else rotation_matrix(rotation)
+    transform[:3, 3] = translation.ravel()
+    return transform
+
+
+def rotation_matrix(vector: Matrix) -> Matrix:
+    """Rodrigues' formula: the turn about `vector` by its length in radians."""
+    turns = np.linalg.norm(vector) / np.pi
+    cross = np.cross(np.eye(3), vector.ravel())
+    return np.eye(3) + np.sinc(turns) * cross + np.sinc(turns / 2) ** 2 / 2 * cross @ cross
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +48,8 @@ class Rig:
     """What was assumed or corrected. Predictions repeat these."""
     modes: tuple["Rig", ...] = field(default=(), repr=False)
     """The same camera at the other image sizes that its file describes."""
+    rectified_cameras: tuple[Camera, Camera] | None = field(default=None, repr=False)
+    """The left and right views after rectification, where the file prescribes them."""
 
     @classmethod
     def parallel(
@@ -44,13 +62,9 @@ class Rig:
 
     @classmethod
     def from_focal(cls, focal: float, baseline: float) -> Self:
-        """A rectified, centred rig for images of any size: `focal` in pixels, `baseline` in metres."""
-        for name, value, unit in (
-            ("focal length", focal, "pixels"),
-            ("baseline", baseline, "metres"),
-        ):
-            if not 0 < value < math.inf:
-                raise InputError(f"The {name} is {value}. Give a positive number of {unit}.")
+        """A rectified, centred rig for images of any size, from pixels and metres."""
+        _require_positive("focal length", focal, "pixels")
+        _require_positive("baseline", baseline, "metres")
         return cls.parallel(Camera(focal, focal, math.nan, math.nan, 0, 0), baseline)
 
     @property
@@ -76,36 +90,41 @@ class Rig:
     def noting(self, note: Note) -> Self:
         return replace(self, notes=(*self.notes, note))
 
+    def with_baseline(self, baseline: float) -> Self:
+        """The same rig with its cameras `baseline` metres apart, which makes it metric."""
+        _require_positive("baseline", baseline, "metres")
+        right_from_left = self.right_from_left.copy()
+        right_from_left[:3, 3] *= baseline / self.baseline
+        return replace(
+            self,
+            right_from_left=right_from_left,
+            metric=True,
+            notes=tuple(note for note in self.notes if note.code != "no-unit"),
+            modes=tuple(mode.with_baseline(baseline) for mode in self.modes),
+        )
+
     def swapped(self) -> Self:
         """The same two cameras with their roles exchanged."""
+        ideal = self.rectified_cameras
         return replace(
             self,
             left=self.right,
             right=self.left,
             right_from_left=np.linalg.inv(self.right_from_left),
             modes=tuple(mode.swapped() for mode in self.modes),
+            rectified_cameras=ideal and (ideal[1], ideal[0]),
         )
 
     def resized(self, width: int, height: int) -> Self:
-        left, right = self.left.resized(width, height), self.right.resized(width, height)
-        return replace(self, left=left, right=right, modes=())
+        return self._with_cameras(lambda camera: camera.resized(width, height))
 
     def fitted(self, width: int, height: int) -> "Rig":
-        """This rig for images of the given size, with a note if it had to be rescaled."""
+        """This rig for images of the given size, with a note if that took an assumption."""
         if (self.left.width, self.left.height) == (width, height):
             return self
         if not self.left.width:
             return self._sized(width, height)
-        modes = (self, *self.modes)
-        alike = [mode for mode in modes if mode.left.has_shape_of(width, height)]
-        if not alike:
-            sizes = " or ".join(f"{mode.left.width}x{mode.left.height}" for mode in modes)
-            raise InputError(
-                f"{self.source} is for {sizes} images, and these are {width}x{height}, another "
-                "shape. Use the images uncropped, or a calibration made at their size."
-            )
-        mode = min(alike, key=lambda mode: abs(mode.left.width - width))
-        mode = replace(mode, source=self.source, notes=self.notes, modes=())
+        mode = replace(self._mode_for(width, height), source=self.source, notes=self.notes)
         before = mode.left.width, mode.left.height
         if before == (width, height):
             return mode
@@ -113,24 +132,45 @@ class Rig:
         note = Note(text, "rescaled", calibrated_size=list(before), image_size=[width, height])
         return mode.resized(width, height).noting(note)
 
+    def _mode_for(self, width: int, height: int) -> "Rig":
+        modes = sorted((self, *self.modes), key=lambda mode: mode.left.width)
+        alike = [mode for mode in modes if mode.left.has_shape_of(width, height)]
+        # Modes of one shape differ in field of view, so only a whole factor can choose among them.
+        whole = [mode for mode in alike if mode.left.width % width == 0]
+        if whole or len(alike) == 1:
+            return (whole or alike)[0]
+        sizes = " or ".join(f"{mode.left.width}x{mode.left.height}" for mode in alike or modes)
+        problem = "which could come from any of them" if alike else "another shape"
+        raise InputError(
+            f"{self.source} is for {sizes} images, and these are {width}x{height}, {problem}. "
+            "Use the images as the camera gave them, or a calibration made at their size."
+        )
+
     def _sized(self, width: int, height: int) -> Self:
         """Give a size to a calibration that states none, if its principal points allow it."""
-        left, right = (
-            replace(camera, width=width, height=height) for camera in (self.left, self.right)
-        )
-        if math.isnan(left.cx):
-            centred = replace(left, cx=(width - 1) / 2, cy=(height - 1) / 2)
+        sized = self._with_cameras(lambda camera: replace(camera, width=width, height=height))
+        cx, cy = (self.left.cx + self.right.cx) / 2, (self.left.cy + self.right.cy) / 2
+        if math.isnan(cx):
+            centred = replace(sized.left, cx=(width - 1) / 2, cy=(height - 1) / 2)
             return replace(self, left=centred, right=centred)
-        cx, cy = (left.cx + right.cx) / 2, (left.cy + right.cy) / 2
         if max(abs(cx / width - 0.5), abs(cy / height - 0.5)) > _CENTRE_TOLERANCE:
             raise InputError(
                 f"{self.source} gives no image size, and its centre suggests about "
-                f"{2 * cx:.0f}x{2 * cy:.0f}, not {width}x{height}. Add image_width and "
-                "image_height to it, with the size that it was made at."
+                f"{2 * cx:.0f}x{2 * cy:.0f}, not {width}x{height}. Use images of the size that it "
+                "was made at, or state that size in it (OpenCV: image_width and image_height)."
             )
         text = f"The calibration gives no image size; it was assumed to be for {width}x{height}."
-        note = Note(text, "size-assumed", image_size=[width, height])
-        return replace(self, left=left, right=right).noting(note)
+        return sized.noting(Note(text, "size-assumed", image_size=[width, height]))
+
+    def _with_cameras(self, change: Callable[[Camera], Camera]) -> Self:
+        ideal = self.rectified_cameras
+        return replace(
+            self,
+            left=change(self.left),
+            right=change(self.right),
+            modes=(),
+            rectified_cameras=ideal and (change(ideal[0]), change(ideal[1])),
+        )
 
     def depth(self, disparity: Map) -> Map:
         """z = fx B / (d + doffs) for a rectified rig: +inf at zero, and NaN beyond it."""
@@ -144,3 +184,8 @@ class Rig:
     def disparity(self, depth: Map) -> Map:
         """The inverse of `depth`."""
         return np.float32(self.left.fx * self.baseline) / depth - np.float32(self.doffs)
+
+
+def _require_positive(name: str, value: float, unit: str) -> None:
+    if not 0 < value < math.inf:
+        raise InputError(f"The {name} is {value}. Give a positive number of {unit}.")

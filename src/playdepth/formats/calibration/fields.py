@@ -1,0 +1,187 @@
+"""Checked access to the entries of a calibration file, whatever its syntax."""
+
+import reprlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from playdepth.arrays import Matrix
+from playdepth.errors import InputError
+from playdepth.geometry import Camera
+
+Lens = Literal["pinhole", "fisheye"]
+
+# The names that OpenCV, ROS, Kalibr and EuRoC give to the two lens models.
+_LENSES: dict[str, Lens] = {
+    "pinhole": "pinhole",
+    "none": "pinhole",
+    "plumb_bob": "pinhole",
+    "rational_polynomial": "pinhole",
+    "radtan": "pinhole",
+    "radial-tangential": "pinhole",
+    "fisheye": "fisheye",
+    "equidistant": "fisheye",
+    "equi": "fisheye",
+}
+_COEFFICIENT_COUNTS = {"pinhole": (0, 4, 5, 8, 12, 14), "fisheye": (4,)}
+_LARGEST = 1e12
+_PUNCTUATION = str.maketrans("[];", "   ")
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Entries by key. Where several keys are given, they are spellings of one entry."""
+
+    source: str
+    entries: Mapping[str, Any]
+
+    @classmethod
+    def from_pairs(cls, source: str, pairs: Iterable[tuple[str, Any]]) -> Self:
+        entries: dict[str, Any] = {}
+        for key, value in pairs:
+            if entries.setdefault(key, value) != value:
+                raise InputError(f"{source} gives {key} two different values. Keep one.")
+        return cls(source, entries)
+
+    @classmethod
+    def from_lines(cls, source: str, text: str, separator: str) -> Self:
+        """Lines of a key, the separator and a value. Other lines and `#` comments are skipped."""
+        parts = (line.partition("#")[0].partition(separator) for line in text.splitlines())
+        return cls.from_pairs(source, ((k.strip(), v.strip()) for k, found, v in parts if found))
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.source}: {problem}. Mend the file, or export it again.")
+
+    def has(self, *keys: str) -> bool:
+        return any(key in self.entries for key in keys)
+
+    def key(self, *keys: str) -> str:
+        for key in keys:
+            if key in self.entries:
+                return key
+        raise self.error(f"{keys[0]} is missing")
+
+    def section(self, key: str) -> "Fields":
+        entries = self.entries[self.key(key)]
+        if not isinstance(entries, Mapping):
+            raise self.error(f"{key} should hold keys and values")
+        return Fields(f"{self.source} ({key})", entries)
+
+    def word(self, key: str, default: str) -> str:
+        value = self.entries.get(key, default)
+        if not isinstance(value, str):
+            raise self.error(f"{key} should be a word, not {reprlib.repr(value)}")
+        return value.strip('" \n').lower()
+
+    def numbers(self, *keys: str, count: int | tuple[int, ...]) -> Matrix:
+        """A flat array from a number, text, a list, a list of rows, or a mapping with `data`."""
+        key = self.key(*keys)
+        value = self.entries[key]
+        if isinstance(value, Mapping):
+            value = value.get("data")
+        if isinstance(value, str):
+            value = value.translate(_PUNCTUATION).replace(", ", " ").split()
+        rows = value if isinstance(value, list) else [value]
+        rows = [row if isinstance(row, list) else [row] for row in rows]
+        counts = (count,) if isinstance(count, int) else count
+        if (found := sum(map(len, rows))) not in counts:
+            raise self.error(f"{key} has {found} numbers, not {' or '.join(map(str, counts))}")
+        return np.array([self._number(key, item) for row in rows for item in row])
+
+    def _number(self, key: str, item: Any) -> float:
+        try:
+            if not isinstance(item, bool) and abs(number := float(item)) < _LARGEST:
+                return number
+        except (TypeError, ValueError, OverflowError):
+            pass
+        raise self.error(f"{key} holds {reprlib.repr(item)} where a number such as 1.5 belongs")
+
+    def number(self, *keys: str, default: float | None = None) -> float:
+        if default is not None and not self.has(*keys):
+            return default
+        return float(self.numbers(*keys, count=1)[0])
+
+    def matrix(self, *keys: str, shape: tuple[int, int]) -> Matrix:
+        return self.numbers(*keys, count=shape[0] * shape[1]).reshape(shape)
+
+    def size(self, *keys: str) -> tuple[int, int]:
+        """Width and height, from one entry that holds both or from two entries."""
+        width, height = (n for key in keys for n in self.numbers(key, count=2 // len(keys)))
+        if min(width, height) < 1 or width % 1 or height % 1:
+            raise self.error(f"the image size {width:g}x{height:g} is not in whole pixels")
+        return int(width), int(height)
+
+    def rotation(self, *keys: str) -> Matrix:
+        return self._checked_rotation(self.key(*keys), self.matrix(*keys, shape=(3, 3)))
+
+    def transform(self, key: str) -> Matrix:
+        """A 4x4 rigid transform."""
+        transform = self.matrix(key, shape=(4, 4))
+        if not np.allclose(transform[3], (0, 0, 0, 1)):
+            raise self.error(f"the last row of {key} is not 0 0 0 1")
+        transform[:3, :3] = self._checked_rotation(key, transform[:3, :3])
+        return transform
+
+    def _checked_rotation(self, key: str, matrix: Matrix) -> Matrix:
+        """The nearest rotation, since files round their numbers."""
+        u, stretches, vt = np.linalg.svd(matrix)
+        if np.abs(stretches - 1).max() > 0.01 or np.linalg.det(matrix) < 0:
+            raise self.error(f"{key} is not a rotation")
+        return u @ vt
+
+    def lens(self) -> Lens:
+        name = self.word("distortion_model", "pinhole")
+        if name not in _LENSES:
+            raise InputError(
+                f"{self.source}: the distortion model {name[:40]!r} is not supported. "
+                "Calibrate with a radial-tangential or an equidistant one."
+            )
+        return _LENSES[name]
+
+    def distortion(self, *keys: str) -> tuple[float, ...]:
+        lens = self.lens()
+        if lens == "fisheye":  # ROS pads the four coefficients with a zero
+            values = self.numbers(*keys, count=(4, 5))
+            if values[4:].any():
+                raise self.error(f"{self.key(*keys)} has 5 numbers, and a fisheye lens takes 4")
+            return tuple(values[:4].tolist())
+        return tuple(self.numbers(*keys, count=_COEFFICIENT_COUNTS[lens]).tolist())
+
+    def camera(
+        self,
+        intrinsics: Matrix,
+        size: tuple[int, int],
+        distortion: tuple[float, ...] = (),
+        lens: Lens = "pinhole",
+    ) -> Camera:
+        """A camera from a 3x3 or 3x4 matrix, or from (fx, fy, cx, cy)."""
+        if intrinsics.ndim == 2:
+            if intrinsics.any() and not np.allclose(intrinsics[2, :3], (0, 0, 1)):
+                raise self.error("a camera matrix does not end in the row 0 0 1; is it transposed?")
+            intrinsics = intrinsics[(0, 1, 0, 1), (0, 1, 2, 2)]
+        fx, fy, cx, cy = intrinsics.tolist()
+        if min(fx, fy) < 1:
+            raise InputError(
+                f"{self.source}: a focal length is {min(fx, fy):g} pixels, so the camera was "
+                "never calibrated. Run playdepth calibrate."
+            )
+        return Camera(fx, fy, cx, cy, *size, distortion, lens)
+
+
+def one(files: list[Fields]) -> Fields:
+    """For the formats that keep a whole rig in one file."""
+    if len(files) > 1:
+        raise InputError(f"{files[0].source} describes both cameras. Give that file alone.")
+    return files[0]
+
+
+def two(files: list[Fields]) -> list[Fields]:
+    """For the formats that keep one camera in each file."""
+    if len(files) != 2:
+        raise InputError(
+            f"{files[0].source} describes one camera, and a rig has two. "
+            "Give the left camera's file and then the right one's."
+        )
+    return files

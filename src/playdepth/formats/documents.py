@@ -1,0 +1,46 @@
+"""Small text files that people edit: calibrations, recipes and profiles."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from playdepth.errors import InputError
+
+MAX_BYTES = 1_000_000
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with plain newlines."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Check the path, or save it so.") from error
+    if len(text) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of 1 MB for such a file. Check the path.")
+    return text
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML 1.2 file, as plain values."""
+    return parse_yaml(read_text(path), str(path))
+
+
+def parse_yaml(text: str, source: str) -> dict[str, Any]:
+    from ruamel.yaml import YAML, YAMLError
+
+    # OpenCV's version line is not YAML, and its matrices are mappings under a private tag.
+    text = re.sub(r"(?m)^%YAML\b.*|!!opencv-matrix\b", "", text)
+    try:
+        document = YAML(typ="safe", pure=True).load(text)
+    # Dates, tags and keys that cannot be built escape the library as built-in errors.
+    except (YAMLError, ValueError, TypeError, LookupError, AssertionError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{source}, line {mark.line + 1}," if mark else source
+        problem = str(getattr(error, "problem", None) or error).partition("\n")[0][:120]
+        raise InputError(f"{place} is not valid YAML: {problem}. Mend it there.") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{source} should hold lines of the form 'key: value'. Check the path.")
+    return document
