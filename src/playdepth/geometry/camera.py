@@ -8,6 +8,8 @@ import numpy as np
 
 from playdepth.arrays import Map, Matrix
 
+Lens = Literal["pinhole", "fisheye"]
+
 
 @dataclass(frozen=True)
 class Camera:
@@ -21,7 +23,7 @@ class Camera:
     height: int
     distortion: tuple[float, ...] = ()
     """Coefficients in OpenCV's order for the `lens`."""
-    lens: Literal["pinhole", "fisheye"] = "pinhole"
+    lens: Lens = "pinhole"
     rotation: Matrix = field(default_factory=lambda: np.eye(3), compare=False, repr=False)
     """Takes the raw camera's points into this one: not the identity after rectification."""
 
@@ -30,6 +32,19 @@ class Camera:
         """A centred pinhole camera with a horizontal field of view of `fov` degrees."""
         focal = width / 2 / math.tan(math.radians(fov) / 2)
         return cls(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
+
+    @classmethod
+    def from_matrix(
+        cls,
+        matrix: Matrix,
+        width: int,
+        height: int,
+        distortion: tuple[float, ...] = (),
+        lens: Lens = "pinhole",
+    ) -> Self:
+        """From a 3x3 intrinsic matrix, or the 3x4 projection of a rectified view."""
+        fx, fy, cx, cy = matrix[(0, 1, 0, 1), (0, 1, 2, 2)].tolist()
+        return cls(fx, fy, cx, cy, width, height, distortion, lens)
 
     @property
     def fov(self) -> float:

@@ -87,6 +87,30 @@ class Rig:
         gap = max(abs(left.fx - right.fx), abs(left.fy - right.fy), abs(left.cy - right.cy))
         return not gap > 1e-3 and float(np.abs(self.right_from_left - ideal).max()) < 1e-6
 
+    def checked(self) -> Self:
+        """This rig if stereo matching can use it, with a note if its cameras are swapped."""
+        left, right = self.left, self.right
+        if (left.width, left.height) != (right.width, right.height):
+            raise InputError(
+                f"{self.source}: the cameras' images are {left.width}x{left.height} and "
+                f"{right.width}x{right.height}. Calibrate both at one size."
+            )
+        x, y, z = self.right_from_left[:3, 3]
+        if self.baseline < 1e-6:
+            raise InputError(
+                f"{self.source}: both cameras are in the same place. Give the left and the right "
+                "camera of a stereo calibration."
+            )
+        if abs(x) < max(abs(y), abs(z)):
+            raise InputError(
+                f"{self.source}: the cameras are not side by side (translation {x:.3g}, {y:.3g}, "
+                f"{z:.3g}). For a vertical rig, turn the images by a quarter and calibrate."
+            )
+        if x < 0:
+            return self
+        text = "The calibration's cameras are swapped: the one that it calls right is on the left."
+        return self.noting(Note(text, "calibration-swapped"))
+
     def noting(self, note: Note) -> Self:
         return replace(self, notes=(*self.notes, note))
 

@@ -10,7 +10,8 @@ from playdepth.formats.images import ImageSource, read_pair
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.matching.match import Match
 from playdepth.prediction import Prediction
-from playdepth.rectification.alignment import Alignment
+from playdepth.rectification.alignment import Alignment, align
+from playdepth.rectification.borders import mask_borders
 
 
 class StereoEstimator(ABC):
@@ -57,9 +58,11 @@ class StereoEstimator(ABC):
         left, right = read_pair(left, right)
         height, width = left.shape[:2]
         if alignment is None or alignment.size != (width, height):
-            alignment = Alignment.of(rig, width, height)
+            alignment = align(rig, width, height)
         left, right = alignment.apply(left, right)
-        return _prediction(left, self.match(left, right), alignment, fov), alignment
+        match = self.match(left, right)
+        mask_borders(match, alignment)
+        return _prediction(left, match, alignment, fov), alignment
 
 
 def _prediction(image: Image, match: Match, alignment: Alignment, fov: float | None) -> Prediction:

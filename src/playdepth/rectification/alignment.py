@@ -1,11 +1,13 @@
 """How a camera's two images become a rectified pair."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
+from weakref import WeakKeyDictionary
 
-from playdepth.arrays import Image, Mask
+from playdepth.arrays import Image, Matrix
 from playdepth.geometry import Rig
 from playdepth.notes import Note
+from playdepth.rectification.warp import Warp, rectified_cameras
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,14 +19,64 @@ class Alignment:
     rig: Rig | None = None
     """The rectified rig."""
     notes: tuple[Note, ...] = ()
-    valid: Mask | None = None
+    swapped: bool = False
+    """Whether the second image is the left view."""
+    left_warp: Warp | None = None
+    """None where the view is used as it is."""
+    right_warp: Warp | None = None
+    order_checked: bool = False
+    """Whether negative disparities have been looked into already."""
+    rest: int = 0
+    """How many more doubtful frames may pass before one is looked into again."""
 
-    @classmethod
-    def of(cls, rig: Rig | None, width: int, height: int) -> Self:
-        if rig is None:
-            return cls((width, height))
-        rig = rig.fitted(width, height)
-        return cls((width, height), rig, rig.notes)
+    def apply(self, first: Image, second: Image) -> tuple[Image, Image]:
+        """The rectified left and right views."""
+        left, right = (second, first) if self.swapped else (first, second)
+        return (
+            self.left_warp(left) if self.left_warp else left,
+            self.right_warp(right) if self.right_warp else right,
+        )
 
-    def apply(self, left: Image, right: Image) -> tuple[Image, Image]:
-        return left, right
+    def points(self, first: Matrix, second: Matrix) -> tuple[Matrix, Matrix]:
+        """`apply` for (N, 2) pixels."""
+        left, right = (second, first) if self.swapped else (first, second)
+        return (
+            self.left_warp.points(left) if self.left_warp else left,
+            self.right_warp.points(right) if self.right_warp else right,
+        )
+
+    def then(self, left: Matrix | None, right: Matrix) -> Self:
+        """With a homography applied to each rectified view."""
+        as_it_is = Warp.identity(*self.size)
+        return replace(
+            self,
+            left_warp=self.left_warp if left is None else (self.left_warp or as_it_is).then(left),
+            right_warp=(self.right_warp or as_it_is).then(right),
+        )
+
+    def noting(self, note: Note) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+
+# Maps take longer to build than a pair takes to match, so they live as long as their rig.
+_latest: WeakKeyDictionary[Rig, Alignment] = WeakKeyDictionary()
+
+
+def align(rig: Rig | None, width: int, height: int) -> Alignment:
+    """What the calibration alone says to do with images of this size."""
+    size = width, height
+    if rig is None:
+        return Alignment(size)
+    if (known := _latest.get(rig)) and known.size == size:
+        return known
+    fitted = rig.fitted(width, height)
+    swapped = bool(fitted.right_from_left[0, 3] > 0)
+    raw = fitted.swapped() if swapped else fitted
+    if raw.is_rectified:
+        return Alignment(size, raw, raw.notes, swapped)
+    left, right = rectified_cameras(raw)
+    parallel = Rig.parallel(left, raw.baseline, metric=raw.metric)
+    parallel = replace(parallel, right=right, source=raw.source)
+    warps = Warp.between(raw.left, left), Warp.between(raw.right, right)
+    _latest[rig] = alignment = Alignment(size, parallel, raw.notes, swapped, *warps)
+    return alignment

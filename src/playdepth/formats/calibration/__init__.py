@@ -10,7 +10,6 @@ from playdepth.errors import InputError
 from playdepth.formats.calibration import kalibr, kitti, middlebury, opencv, ros, zed
 from playdepth.formats.documents import read_text
 from playdepth.geometry import Rig
-from playdepth.notes import Note
 
 __all__ = ["read_rig"]
 
@@ -30,7 +29,7 @@ def read_rig(*paths: str | os.PathLike[str]) -> Rig:
     if any(other is not first for other in others):
         raise InputError(f"{source} are in different formats. Give the files of one calibration.")
     rig = first.build([fields for name, text in files for fields in first.parse(name, text)])
-    return _checked(replace(rig, source=source))
+    return replace(rig, source=source).checked()
 
 
 def _format(source: str, text: str) -> ModuleType:
@@ -42,27 +41,3 @@ def _format(source: str, text: str) -> ModuleType:
         f"{source} is not a Middlebury, KITTI, OpenCV, ROS, Kalibr, EuRoC or ZED calibration. "
         "Check the path, give --focal and --baseline instead, or run playdepth calibrate."
     )
-
-
-def _checked(rig: Rig) -> Rig:
-    left, right = rig.left, rig.right
-    if (left.width, left.height) != (right.width, right.height):
-        raise InputError(
-            f"{rig.source}: the cameras' images are {left.width}x{left.height} and "
-            f"{right.width}x{right.height}. Calibrate both at one size."
-        )
-    x, y, z = rig.right_from_left[:3, 3]
-    if rig.baseline < 1e-6:
-        raise InputError(
-            f"{rig.source}: both cameras are in the same place. Give the left and the right "
-            "camera of a stereo calibration."
-        )
-    if abs(x) < max(abs(y), abs(z)):
-        raise InputError(
-            f"{rig.source}: the cameras are not side by side (translation {x:.3g}, {y:.3g}, "
-            f"{z:.3g}). Turn the images of a vertical rig by a quarter, and calibrate on those."
-        )
-    if x < 0:
-        return rig
-    text = "The calibration's cameras are swapped: the one that it calls right is on the left."
-    return rig.noting(Note(text, "calibration-swapped"))

@@ -3,15 +3,14 @@
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
 from playdepth.arrays import Matrix
 from playdepth.errors import InputError
 from playdepth.geometry import Camera
-
-Lens = Literal["pinhole", "fisheye"]
+from playdepth.geometry.camera import Lens
 
 # The names that OpenCV, ROS, Kalibr and EuRoC give to the two lens models.
 _LENSES: dict[str, Lens] = {
@@ -157,17 +156,19 @@ class Fields:
         lens: Lens = "pinhole",
     ) -> Camera:
         """A camera from a 3x3 or 3x4 matrix, or from (fx, fy, cx, cy)."""
-        if intrinsics.ndim == 2:
-            if intrinsics.any() and not np.allclose(intrinsics[2, :3], (0, 0, 1)):
-                raise self.error("a camera matrix does not end in the row 0 0 1; is it transposed?")
-            intrinsics = intrinsics[(0, 1, 0, 1), (0, 1, 2, 2)]
-        fx, fy, cx, cy = intrinsics.tolist()
-        if min(fx, fy) < 1:
+        if intrinsics.ndim == 1:
+            fx, fy, cx, cy = intrinsics.tolist()
+            camera = Camera(fx, fy, cx, cy, *size, distortion, lens)
+        elif intrinsics.any() and not np.allclose(intrinsics[2, :3], (0, 0, 1)):
+            raise self.error("a camera matrix does not end in the row 0 0 1; is it transposed?")
+        else:
+            camera = Camera.from_matrix(intrinsics, *size, distortion, lens)
+        if (focal := min(camera.fx, camera.fy)) < 1:
             raise InputError(
-                f"{self.source}: a focal length is {min(fx, fy):g} pixels, so the camera was "
+                f"{self.source}: a focal length is {focal:g} pixels, so the camera was "
                 "never calibrated. Run playdepth calibrate."
             )
-        return Camera(fx, fy, cx, cy, *size, distortion, lens)
+        return camera
 
 
 def one(files: list[Fields]) -> Fields:

@@ -4,10 +4,15 @@ Our own rig file is one of these, with the image size, the unit and a version ad
 """
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
+
+from playdepth.arrays import Matrix
 from playdepth.errors import InputError
+from playdepth.formats.atomic import replacing
 from playdepth.formats.calibration.fields import Fields
 from playdepth.formats.documents import parse_yaml
 from playdepth.geometry import Camera, Rig
@@ -73,6 +78,48 @@ def build(files: list[Fields]) -> Rig:
         f"baseline is {rig.baseline:.4g}. Give --baseline in metres, or add 'unit: m' (or mm)."
     )
     return rig.noting(Note(text, "no-unit", baseline=rig.baseline))
+
+
+def write_rig(path: Path, rig: Rig) -> None:
+    """Write YAML that `read_rig` and OpenCV's FileStorage both read."""
+    lines = [
+        "%YAML:1.0",
+        "---",
+        f"playdepth_rig_version: {VERSION}",
+        f"image_width: {rig.left.width}",
+        f"image_height: {rig.left.height}",
+        f"unit: {'m' if rig.metric else 'unknown'}",
+        f"distortion_model: {rig.left.lens}",
+    ]
+    for key, matrix in _matrices(rig).items():
+        rows = ",\n           ".join(", ".join(f"{n:.16e}" for n in row) for row in matrix)
+        lines += [f"{key}: !!opencv-matrix", f"   rows: {len(matrix)}", f"   cols: {len(matrix.T)}"]
+        lines += ["   dt: d", f"   data: [ {rows} ]"]
+    with replacing(path) as draft:
+        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _matrices(rig: Rig) -> dict[str, Matrix]:
+    matrices = {}
+    for n, camera in enumerate((rig.left, rig.right), start=1):
+        matrices[f"M{n}"] = camera.matrix
+        matrices[f"D{n}"] = np.array([camera.distortion or (0.0,) * 5])
+    matrices["R"], matrices["T"] = rig.right_from_left[:3, :3], rig.right_from_left[:3, 3:]
+    if rig.rectified_cameras:
+        left, right = rig.rectified_cameras
+        shift = float((right.rotation @ matrices["T"])[0, 0])
+        matrices["R1"], matrices["R2"] = left.rotation, right.rotation
+        matrices["P1"] = np.column_stack([left.matrix, (0, 0, 0)])
+        matrices["P2"] = np.column_stack([right.matrix, (right.fx * shift, 0, 0)])
+        matrices["Q"] = np.array(
+            [
+                [1, 0, 0, -left.cx],
+                [0, 1, 0, -left.cy],
+                [0, 0, 0, left.fx],
+                [0, 0, -1 / shift, (left.cx - right.cx) / shift],
+            ]
+        )
+    return matrices
 
 
 def _merged(files: list[Fields]) -> Fields:
