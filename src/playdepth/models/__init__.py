@@ -3,6 +3,7 @@
 import inspect
 import os
 from functools import cache
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -10,12 +11,15 @@ from playdepth.errors import InputError
 from playdepth.formats.images import ImageSource
 from playdepth.geometry import Rig
 from playdepth.models.estimator import Estimator
+from playdepth.models.modelfile import read_card, shipped
 from playdepth.prediction import Prediction
 
 # Name: the callable that builds it from keyword options.
 MODELS = {
     "ssd": "playdepth.models.ssd:Ssd",
     "sgm": "playdepth.models.sgm:Sgm",
+    "coarse-refine": "playdepth.models.coarse_refine:CoarseRefine",
+    "gfd": "playdepth.models.gfd:Gfd",
 }
 DEFAULT_STEREO = "sgm"
 DEFAULT_MONO = "dino"
@@ -25,12 +29,29 @@ def load(model: str | os.PathLike[str], **options: Any) -> Estimator:
     """Load a model by name, or from a model file. Options are the model's own keywords."""
     name = os.fspath(model)
     if name not in MODELS:
-        raise InputError(f"There is no model {name!r}. Choose from {', '.join(MODELS)}.")
+        path = model_path(name)
+        name, options = read_card(path).model, options | {"weights": path}
+        if name not in MODELS:
+            raise InputError(f"{path} holds a model named {name!r}, which needs a newer playdepth.")
     build = resolve_name(MODELS[name])
     known = inspect.signature(build).parameters
     if unknown := sorted(set(options) - set(known)):
         raise InputError(f"{name} has no option {unknown[0]!r}. It takes {', '.join(known)}.")
     return build(**options)
+
+
+def model_path(model: str | os.PathLike[str]) -> Path:
+    """The file of a shipped model, by its name, or else the file that `model` is."""
+    name = os.fspath(model)
+    if name in MODELS:
+        if not shipped(name).is_file():
+            raise InputError(f"{name} comes with no weights of ours. Give a model file instead.")
+        return shipped(name)
+    if Path(name).is_file():
+        return Path(name)
+    raise InputError(
+        f"There is no model {name!r}. Choose from {', '.join(MODELS)}, or give a model file."
+    )
 
 
 def predict(

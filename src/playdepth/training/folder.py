@@ -1,0 +1,82 @@
+"""A run's folder: its resolved recipe, checkpoint, TensorBoard events and model file."""
+
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from ruamel.yaml import YAML
+from torch.utils.tensorboard import SummaryWriter
+
+from playdepth.arrays import Image
+from playdepth.errors import InputError
+from playdepth.formats.atomic import replacing
+from playdepth.training.recipe import Recipe
+
+FORMAT = 1
+# A resumed run may change its length and its machine, but not what it learns from.
+_FREE_KEYS = {"steps", "minutes", "workers", "device", "checkpoint_seconds", "half", "licence"}
+
+
+class RunFolder:
+    """Only the process that is the `writer` writes anything."""
+
+    def __init__(self, path: Path, recipe: Recipe, *, writer: bool = True) -> None:
+        self.path, self.writer = path, writer
+        self.model, self.checkpoint = path / "model.onnx", path / "checkpoint.pt"
+        self._recipe = recipe.model_dump(mode="json")
+        for source in self._recipe["data"]:
+            source["path"] = str(Path(source["path"]).resolve())
+        self._events: SummaryWriter | None = None
+
+    def read_checkpoint(self) -> dict[str, Any] | None:
+        """The state to resume from, or None for a new run. Reading it runs no code."""
+        if not self.checkpoint.exists():
+            if self.model.exists():
+                raise InputError(f"{self.model} is there already. Train into another folder.")
+            return None
+        try:
+            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+            newer, before = state["format"] > FORMAT, state.get("recipe", {})
+        except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError) as error:
+            raise InputError(
+                f"{self.checkpoint} is not a playdepth checkpoint, or is damaged. "
+                "Train into another folder."
+            ) from error
+        if newer:
+            raise InputError(f"{self.checkpoint} comes from a newer playdepth. Upgrade to resume.")
+        for key, value in self._recipe.items():
+            if key not in _FREE_KEYS and before.get(key, value) != value:
+                raise InputError(
+                    f"{self.path} holds a run with another '{key}'. Resume it as its "
+                    "resolved-recipe.yaml says, or train into another folder."
+                )
+        return state
+
+    def open(self, step: int) -> None:
+        """Start writing. TensorBoard drops what a killed run logged after `step`."""
+        if self.writer:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with replacing(self.path / "resolved-recipe.yaml") as draft:
+                YAML().dump(self._recipe, draft)
+            self._events = SummaryWriter(self.path / "events", purge_step=step + 1, flush_secs=10)
+
+    def close(self) -> None:
+        if self._events:
+            self._events.close()
+
+    def write_checkpoint(self, **state: Any) -> None:
+        if self.writer:
+            with replacing(self.checkpoint) as draft, draft.open("wb") as file:
+                torch.save({"format": FORMAT, "recipe": self._recipe, **state}, file)
+
+    def add_curves(self, group: str, values: Mapping[str, float], step: int) -> None:
+        if self._events:
+            for name, value in values.items():
+                self._events.add_scalar(f"{group}/{name}", value, step)
+
+    def add_pictures(self, pictures: Mapping[str, Image], step: int) -> None:
+        if self._events:
+            for name, picture in pictures.items():
+                self._events.add_image(name, picture, step, dataformats="HWC")
