@@ -1,0 +1,11 @@
+# The decoder that ships as `dino`. The encoder runs in each step, so this needs a GPU.
+model: dino
+steps: 12000
+batch: 16
+rate: 8e-4
+warmup: 0.04
+weight_decay: 0.05
+keep: last
+validations: 5
+validation_frames: 96
+hold: true
