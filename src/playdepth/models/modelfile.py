@@ -58,8 +58,13 @@ class ModelFile:
         return self.__dict__ | {"_sessions": {}}
 
 
-def open_session(graph: Path | bytes, threads: int | None = None) -> "InferenceSession":
-    """An ONNX Runtime session on the CPU. Open every session here: it turns telemetry off."""
+def open_session(
+    graph: Path | bytes, threads: int | None = None, *, folded_copy: Path | None = None
+) -> "InferenceSession":
+    """An ONNX Runtime session on the CPU. Open every session here: it turns telemetry off.
+
+    `folded_copy` is where to also write the graph, with its constant parts worked out.
+    """
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, when the library starts
     import onnxruntime
 
@@ -69,6 +74,9 @@ def open_session(graph: Path | bytes, threads: int | None = None) -> "InferenceS
     options.log_severity_level = 3
     # Idle threads that spin would starve the work before and after the network.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    if folded_copy is not None:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(folded_copy)
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -31,7 +31,7 @@ class Recipe(Settings):
     """docs/training.md describes each key."""
 
     model: str
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Field(default_factory=dict)
     """The model's own settings, which its task checks."""
     data: tuple[Source, ...] = ()
     init: str | None = None

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from playdepth.arrays import Image
 from playdepth.geometry import Kind
+from playdepth.models.network_input import fit_image
 from playdepth.networks import losses
 from playdepth.networks.coarse_refine import (
     INPUT_SIZE,
@@ -23,7 +24,6 @@ from playdepth.networks.coarse_refine import (
 )
 from playdepth.sample import Sample
 from playdepth.training import augment
-from playdepth.models.network_input import fit_image
 from playdepth.training.frames import fit_map
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.task import Batch, Example, Export, Settings, Task

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from playdepth.arrays import Image
 from playdepth.geometry import Kind
+from playdepth.models.network_input import fit_image
 from playdepth.networks import losses
 from playdepth.networks.baselines import DeepLabBody, UNetBody
 from playdepth.networks.blocks import Upsampling
@@ -16,7 +17,6 @@ from playdepth.networks.gfd import DepthNetwork, ResidualBody
 from playdepth.networks.targets import Target, normalised
 from playdepth.sample import Sample
 from playdepth.training import augment
-from playdepth.models.network_input import fit_image
 from playdepth.training.frames import covering_window, fit_map
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.task import Batch, Example, Export, Settings, Task
