@@ -20,6 +20,8 @@ def value_range(values: Map, *, tail: float = 0.5) -> tuple[float, float]:
     """The span of the finite values, without `tail` percent at each end. It is never empty."""
     step = max(1, int(np.sqrt(values.size / 20_000)))
     sample = values[::step, ::step]
+    if not tail:  # a sample would miss the very ends
+        sample = np.append(sample, [np.fmin.reduce(values, None), np.fmax.reduce(values, None)])
     sample = np.sort(sample[np.isfinite(sample)])
     if not sample.size:
         return 0.0, 1.0

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from playdepth.arrays import Image
 from playdepth.errors import InputError
 from playdepth.formats.atomic import replacing
+from playdepth.threads import for_each
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -42,7 +43,13 @@ def read_image(source: ImageSource) -> Image:
 
 def read_pair(left: ImageSource, right: ImageSource) -> tuple[Image, Image]:
     """Two views of one size. Samples deeper than 8 bits get one scale, so brightness agrees."""
-    first, second = _samples(left), _samples(right)
+    views = [left, right]
+
+    def decode(index: int) -> None:
+        views[index] = _samples(views[index])
+
+    for_each(decode, (0, 1), threads=1 if isinstance(left, np.ndarray) else None)
+    first, second = map(np.asarray, views)
     if first.shape[:2] != second.shape[:2]:
         raise InputError(
             f"{describe(left, 'The left image')} is {first.shape[1]}x{first.shape[0]}, but "
@@ -78,6 +85,19 @@ def encode_image(image: NDArray[Any], suffix: str) -> bytes:
     return cv2.imencode(suffix, image)[1].tobytes()
 
 
+def shrunk(image: NDArray[Any], side: int, *, blend: bool = True) -> NDArray[Any]:
+    """The image within `side` pixels each way. Maps take `blend=False`: edges must not mix."""
+    height, width = image.shape[:2]
+    if max(height, width) <= side:
+        return image
+    import cv2
+
+    size = [max(1, round(length * side / max(height, width))) for length in (width, height)]
+    return cv2.resize(
+        image, size, interpolation=cv2.INTER_AREA if blend else cv2.INTER_NEAREST_EXACT
+    )
+
+
 def describe(source: ImageSource, otherwise: str = "the image") -> str:
     """What to call an image in a message: its path, if it has one."""
     return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
@@ -105,8 +125,10 @@ def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
         with picture:
             check_size(*picture.size, path)
             yield picture
-    except (InputError, PermissionError):
+    except InputError:
         raise
+    except PermissionError:
+        raise InputError(f"{path} may not be read. Check its permissions.") from None
     except PIL.Image.DecompressionBombError:
         raise _too_large(path) from None
     except PIL.UnidentifiedImageError:

@@ -2,6 +2,8 @@
 
 import math
 import re
+import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +13,11 @@ import numpy as np
 from playdepth.arrays import Map
 from playdepth.errors import InputError
 from playdepth.formats.atomic import replacing
-from playdepth.formats.images import check_size, decode_deep, open_image, write_image
+from playdepth.formats.images import check_size, decode_deep, encode_image, open_image, write_image
 
 MAX_HEADER_BYTES = 4096
 
+_PNG_HEADER_BYTES = 33
 _GAP = rb"(?:\s|#[^\n]*\n)+"
 _PFM_HEADER = re.compile(
     rb"P([fF])%b(\d{1,9})%b(\d{1,9})%b([-+]?)\d*\.?\d+\.?(?:[eE][-+]?\d+)?[ \t]*(\r\n|\s)"
@@ -123,9 +126,22 @@ def read_png16(path: Path, *, scale: float) -> Map:
 
 def write_png16(path: Path, values: Map, *, scale: float) -> None:
     """Values times `scale`. What is unknown, negative or too large is 0, and nothing else is."""
-    scaled = np.rint(values * np.float32(scale))
-    fits = (values >= 0) & (scaled <= 65535)
-    write_image(path, np.where(fits, np.maximum(scaled, 1), 0).astype(np.uint16))
+    scaled = values * np.float32(scale) + np.float32(0.5)
+    fits = (values >= 0) & (scaled < 65536)
+    write_image(path, np.where(fits, np.maximum(scaled, 1, out=scaled), 0).astype(np.uint16))
+
+
+def write_png16_span(path: Path, values: Map, span: tuple[float, float], *, key: str) -> None:
+    """Black to white across `span`, which the file records as text under `key`. NaN is black."""
+    low, high = span
+    levels = values - np.float32(low)
+    levels *= np.float32(65535 / (high - low))
+    levels = np.fmax(np.rint(levels, out=levels).clip(0, 65535, out=levels), 0, out=levels)
+    data = encode_image(levels.astype(np.uint16), ".png")
+    text = f"tEXt{key}\0{low:.9g} {high:.9g}".encode()
+    chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
+    with replacing(path) as draft:
+        draft.write_bytes(data[:_PNG_HEADER_BYTES] + chunk + data[_PNG_HEADER_BYTES:])
 
 
 @contextmanager

@@ -14,20 +14,14 @@ from playdepth.errors import InputError
 from playdepth.formats.images import check_size, open_image, read_image, read_pair
 from playdepth.formats.listing import IMAGE_SUFFIXES, list_files
 
-# How cameras and datasets name the two sides.
+# How cameras and datasets name the two sides, the surest first.
 _SIDES = [
-    ("left", "right"),
-    ("l", "r"),
-    ("im0", "im1"),
-    ("cam0", "cam1"),
-    ("image_2", "image_3"),
-    ("image_02", "image_03"),
-    ("colored_0", "colored_1"),
+    tuple(re.compile(rf"(?<![a-z])({words})(?![a-z])(?!(?<=\d)\d)") for words in sides)
+    for sides in (
+        ("left|im0|cam0|image_0?2|colored_0", "right|im1|cam1|image_0?3|colored_1"),
+        ("left|l", "right|r"),
+    )
 ]
-_LEFT, _RIGHT = (
-    re.compile(rf"(?<![a-z])({'|'.join(names)})(?![a-z])(?!(?<=\d)\d)")
-    for names in zip(*_SIDES, strict=True)
-)
 
 
 class Layout(StrEnum):
@@ -84,26 +78,26 @@ def find_layout(frame: Image) -> Layout:
 def match_folders(left: Path, right: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> Pairing:
     """Pair two folders' files by name. Suffixes, case, and words such as "left" do not count."""
     lefts, rights = (list_files(folder, suffixes, recursive=True) for folder in (left, right))
-    same_names = _match(
-        {path: _name(path, left) for path in lefts}, {path: _name(path, right) for path in rights}
-    )
-    sided_names = _match(
-        {path: _LEFT.sub("*", _name(path, left)) for path in lefts},
-        {path: _RIGHT.sub("*", _name(path, right)) for path in rights},
-    )
-    return max(same_names, sided_names, key=lambda pairing: len(pairing.pairs))
+    names = {path: _name(path, left) for path in lefts}, {p: _name(p, right) for p in rights}
+    pairings = [_match(*names)]
+    for sides in _SIDES:
+        pairings.append(_match(*map(_without_side, names, sides)))
+    return max(pairings, key=lambda pairing: len(pairing.pairs))
 
 
 def match_sides(folder: Path, files: list[Path]) -> Pairing:
     """Pair the `files` of one folder whose paths name a side, such as left01.png or cam0/7.png."""
-    lefts, rights = {}, {}
-    for path in files:
-        name = _name(path, folder)
-        if _LEFT.search(name):
-            lefts[path] = _LEFT.sub("*", name)
-        elif _RIGHT.search(name):
-            rights[path] = _RIGHT.sub("*", name)
-    return _match(lefts, rights)
+    names = {path: _name(path, folder) for path in files}
+    pairings = []
+    for left, right in _SIDES:
+        lefts = {path: name for path, name in names.items() if left.search(name)}
+        rights = {p: name for p, name in names.items() if right.search(name) and p not in lefts}
+        pairings.append(_match(_without_side(lefts, left), _without_side(rights, right)))
+    return max(pairings, key=lambda pairing: len(pairing.pairs))
+
+
+def _without_side(names: dict[Path, str], side: re.Pattern[str]) -> dict[Path, str]:
+    return {path: side.sub("*", name) for path, name in names.items()}
 
 
 def _name(path: Path, folder: Path) -> str:

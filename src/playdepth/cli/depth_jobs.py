@@ -1,0 +1,166 @@
+"""What `playdepth stereo` and `playdepth mono` share: options, running and reporting."""
+
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from playdepth.cli.progress import progress_bar
+from playdepth.errors import InputError, PlaydepthError
+
+if TYPE_CHECKING:
+    from playdepth.batch import Job, Outcome
+    from playdepth.geometry import Rig
+
+DEFAULT_FOLDER = Path("depth-out")
+BATCHES = "Folders and video"
+
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")]
+Save = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LAYER.EXT",
+        help="What to write, repeatable: depth.npy|exr|png, inverse.png, disparity.pfm|npy|png, "
+        "points.ply|glb, mesh.ply|glb, confidence.png, normals.png, preview.png|mp4, image.png, "
+        "info.json.",
+    ),
+]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(
+        help="Leave less confident pixels out of clouds, meshes and depth; 0 keeps every pixel. "
+        "Stereo leaves out filled and unconfident pixels unless told otherwise."
+    ),
+]
+Fov = Annotated[float | None, typer.Option(help="The horizontal field of view in degrees.")]
+Threads = Annotated[
+    int | None, typer.Option(min=1, help="The model's threads; all cores if unset.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the same facts as JSON.")]
+Smooth = Annotated[
+    bool,
+    typer.Option(
+        help="Filter a video file's flicker. Live input never is.", rich_help_panel=BATCHES
+    ),
+]
+Frames = Annotated[
+    int | None, typer.Option(min=1, help="Stop a video after this many.", rich_help_panel=BATCHES)
+]
+Redo = Annotated[
+    bool,
+    typer.Option("--redo", help="Do again what an earlier run finished.", rich_help_panel=BATCHES),
+]
+Workers = Annotated[
+    int, typer.Option(min=1, help="Processes, each with its own model.", rich_help_panel=BATCHES)
+]
+Ray = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.", rich_help_panel=BATCHES),
+]
+Calib = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        help="A Middlebury, KITTI, OpenCV, ROS, Kalibr, EuRoC or ZED calibration. Repeat it for "
+        "several files: left before right, intrinsics before extrinsics.",
+    ),
+]
+Focal = Annotated[
+    float | None, typer.Option(help="A rectified pair's focal length in pixels, with --baseline.")
+]
+Baseline = Annotated[float | None, typer.Option(help="Metres between the two cameras.")]
+
+
+def rig_from(calib: list[Path] | None, focal: float | None, baseline: float | None) -> "Rig | None":
+    from playdepth.geometry import Rig
+
+    if calib and focal is not None:
+        raise InputError("--calib already gives the focal length. Leave out --focal.")
+    if calib:
+        from playdepth.formats.calibration import read_rig
+
+        rig = read_rig(*calib)
+        return rig if baseline is None else rig.with_baseline(baseline)
+    if focal is not None and baseline is not None:
+        return Rig.from_focal(focal, baseline)
+    if focal is not None or baseline is not None:
+        raise InputError("Metres need both --focal (pixels) and --baseline (metres), or --calib.")
+    return None
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set: a model is not handed those that it may not have."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def run_batch(
+    job: "Job", inputs: Sequence[str], *, as_json: bool, redo: bool, workers: int, ray: str | None
+) -> None:
+    from playdepth.batch import Batch
+
+    batch = Batch(job, inputs)
+    count = len(batch.items)
+    long = count > 1 or batch.items[0].is_video
+    outcomes = []
+    label = "Inputs" if batch.resumes else "Frames"
+    with progress_bar(label) if long else nullcontext(None) as show:
+        for outcome in batch.run(redo=redo, workers=workers, ray=ray, progress=show):
+            outcomes.append(outcome)
+            if show:
+                show(len(outcomes), count)
+            if outcome.error and batch.resumes:
+                print(f"error: {outcome.error}", file=sys.stderr)
+    order = {item: index for index, item in enumerate(batch.items)}
+    outcomes.sort(key=lambda outcome: order[outcome.item])
+    failed = [outcome for outcome in outcomes if outcome.error]
+    if as_json:
+        results = [outcome.as_dict() for outcome in outcomes]
+        print(json.dumps({"model": job.model, "failed": len(failed), "results": results}, indent=2))
+    elif batch.resumes:
+        _print_batch(outcomes, job.folder)
+    elif not failed:
+        print_outcome(outcomes[0])
+    if failed:
+        summary = f"{len(failed)} of {count} inputs failed."
+        raise PlaydepthError(summary if batch.resumes else failed[0].error)
+
+
+def print_outcome(outcome: "Outcome") -> None:
+    facts = outcome.facts
+    parts = [f"{facts['width']}x{facts['height']}"]
+    if "frames" in facts:
+        parts.append(f"{facts['frames']} frames at {facts['frames_per_second']:.1f} a second")
+        parts += [f"{facts['dropped']} dropped"] if facts["dropped"] else []
+    if facts["kind"] != "metric":
+        parts.append("relative depth (not metres)")
+    elif span := facts.get("depth_range"):
+        parts.append(f"depth from {span[0]:.3g} to {span[1]:.3g} m")
+    if facts.get("trusted_share", 1) < 1:
+        parts.append(f"{facts['trusted_share']:.0%} of pixels kept for 3D")
+    _say(f"{outcome.item.sources[0]}: {', '.join(parts)}")
+    for note in facts["notes"]:
+        _say(f"  note: {note['text']}")
+    for path in outcome.outputs:
+        _say(f"  wrote {path}")
+
+
+def _print_batch(outcomes: list["Outcome"], folder: Path) -> None:
+    inputs_by_note: dict[str, list[str]] = {}
+    for outcome in outcomes:
+        for note in outcome.facts.get("notes", ()):
+            inputs_by_note.setdefault(note["text"], []).append(str(outcome.item.sources[0]))
+    for text, (first, *others) in inputs_by_note.items():
+        _say(f"note: {first}{f' and {len(others)} more' if others else ''}: {text}")
+    done = sum(outcome.error is None for outcome in outcomes)
+    skipped = sum(outcome.skipped for outcome in outcomes)
+    earlier = f" ({skipped} from an earlier run; --redo does them again)" if skipped else ""
+    _say(f"{done} of {len(outcomes)} inputs are done, in {folder}{earlier}")
+
+
+def _say(line: str) -> None:
+    """Print a line that holds file names, which may hold anything."""
+    print("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line))

@@ -1,0 +1,74 @@
+"""`playdepth stereo`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from playdepth.cli import depth_jobs as shared
+
+
+def command(
+    left: Annotated[
+        str,
+        typer.Argument(
+            metavar="LEFT",
+            help="The left image, video or folder. Or both views in one: a side-by-side, "
+            "over-under or MPO file, a folder, camera:0 or a stream's URL.",
+        ),
+    ],
+    right: Annotated[str | None, typer.Argument(metavar="[RIGHT]", help="The right one.")] = None,
+    calib: shared.Calib = None,
+    focal: shared.Focal = None,
+    baseline: shared.Baseline = None,
+    fov: shared.Fov = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="refined, sgm, ssd, coarse-refine or a model file."),
+    ] = None,
+    output: shared.Folder = shared.DEFAULT_FOLDER,
+    save: shared.Save = None,
+    min_confidence: shared.MinConfidence = None,
+    min_disparity: Annotated[
+        int | None, typer.Option(help="The search range's far end; found from the pair if unset.")
+    ] = None,
+    max_disparity: Annotated[int | None, typer.Option(help="Its near end, in pixels.")] = None,
+    layout: Annotated[
+        Literal["side-by-side", "over-under"] | None,
+        typer.Option(help="How one frame holds both views; found from the frame if unset."),
+    ] = None,
+    checks: Annotated[
+        bool, typer.Option(help="Notice and repair swapped, drifted and unrelated views.")
+    ] = True,
+    threads: shared.Threads = None,
+    as_json: shared.AsJson = False,
+    smooth: shared.Smooth = True,
+    frames: shared.Frames = None,
+    redo: shared.Redo = False,
+    workers: shared.Workers = 1,
+    ray: shared.Ray = None,
+) -> None:
+    """Depth from stereo pairs, folders, video or a camera."""
+    from playdepth.batch import Job
+    from playdepth.formats.pairs import Layout
+    from playdepth.models import DEFAULT_STEREO
+
+    job = Job(
+        model or DEFAULT_STEREO,
+        views=2,
+        folder=output,
+        options=shared.given(
+            min_disparity=min_disparity,
+            max_disparity=max_disparity,
+            threads=threads,
+            checks=None if checks else False,
+        ),
+        layers=tuple(save or ()),
+        min_confidence=min_confidence,
+        rig=shared.rig_from(calib, focal, baseline),
+        fov=fov,
+        layout=Layout(layout) if layout else None,
+        smooth=smooth,
+        max_frames=frames,
+    )
+    inputs = [left] if right is None else [left, right]
+    shared.run_batch(job, inputs, as_json=as_json, redo=redo, workers=workers, ray=ray)

@@ -1,0 +1,148 @@
+"""Point clouds and meshes as binary PLY and glTF files."""
+
+import json
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playdepth.formats.atomic import replacing
+from playdepth.formats.images import encode_image, shrunk
+from playdepth.geometry.surface import Mesh, PointCloud
+
+MAX_TEXTURE_SIDE = 4096
+
+# Numbers from the glTF 2.0 specification.
+_COMPONENT_TYPES = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
+_POINTS, _TRIANGLES = 0, 4
+_VERTEX_BUFFER, _INDEX_BUFFER = 34962, 34963
+_CLAMP_TO_EDGE = 33071
+_UNLIT = "KHR_materials_unlit"
+
+
+def write_ply(path: Path, shape: PointCloud | Mesh) -> None:
+    """In the camera's axes, with a colour for each vertex and the notes as comments."""
+    cloud = shape.vertices if isinstance(shape, Mesh) else shape
+    header = [
+        "ply",
+        "format binary_little_endian 1.0",
+        f"comment axes: x right, y down, z forward; depth kind: {cloud.kind}",
+        *(f"comment {note}" for note in cloud.notes),
+        f"element vertex {len(cloud)}",
+        *(f"property float {axis}" for axis in "xyz"),
+        *(f"property uchar {colour}" for colour in ("red", "green", "blue")),
+    ]
+    tables = [np.hstack([_bytes_by_row(cloud.points, "<f4"), cloud.colors])]
+    if isinstance(shape, Mesh):
+        count = len(shape.triangles)
+        header += [f"element face {count}", "property list uchar int vertex_indices"]
+        corners = np.full((count, 1), 3, np.uint8)
+        tables.append(np.hstack([corners, _bytes_by_row(shape.triangles, "<i4")]))
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.write("\n".join([*header, "end_header\n"]).encode("ascii", "replace"))
+        for table in tables:
+            file.write(table.ravel().data)
+
+
+def write_glb(path: Path, shape: PointCloud | Mesh) -> None:
+    """With Y up and the camera looking along -Z. A mesh carries its image as a texture."""
+    cloud = shape.vertices if isinstance(shape, Mesh) else shape
+    scene = _Gltf()
+    scene.document["asset"]["extras"] = {"kind": cloud.kind, "notes": cloud.notes}
+    if len(cloud):  # glTF allows no empty mesh
+        points = cloud.points * np.array([1, -1, -1], np.float32)
+        bounds = {"min": [float(axis.min()) for axis in points.T]}
+        bounds["max"] = [float(axis.max()) for axis in points.T]
+        attributes = {"POSITION": scene.add_array(points, **bounds)}
+        primitive: dict[str, Any] = {"attributes": attributes, "material": 0}
+        surface: dict[str, Any] = {"metallicFactor": 0}
+        if isinstance(shape, Mesh):
+            height, width = shape.texture.shape[:2]
+            rows, columns = np.divmod(cloud.pixels, width)
+            uv = np.column_stack([(columns + 0.5) / width, (rows + 0.5) / height])
+            attributes["TEXCOORD_0"] = scene.add_array(uv.astype(np.float32))
+            primitive |= {"mode": _TRIANGLES, "indices": scene.add_array(shape.triangles.ravel())}
+            jpeg = encode_image(shrunk(shape.texture, MAX_TEXTURE_SIDE), ".jpg")
+            surface["baseColorTexture"] = {"index": scene.add_texture(jpeg)}
+        else:
+            attributes["COLOR_0"] = scene.add_array(_linear_rgba(cloud.colors), normalized=True)
+            primitive["mode"] = _POINTS
+        # The photo already holds the scene's light.
+        material = {
+            "pbrMetallicRoughness": surface,
+            "doubleSided": True,
+            "extensions": {_UNLIT: {}},
+        }
+        scene.document |= {
+            "extensionsUsed": [_UNLIT],
+            "materials": [material],
+            "meshes": [{"primitives": [primitive]}],
+            "nodes": [{"mesh": 0}],
+            "scenes": [{"nodes": [0]}],
+        }
+    with replacing(path) as draft:
+        draft.write_bytes(scene.to_glb())
+
+
+class _Gltf:
+    """A glTF document and its one binary buffer."""
+
+    def __init__(self) -> None:
+        self.document: dict[str, Any] = {
+            "asset": {"version": "2.0", "generator": "playdepth"},
+            "scene": 0,
+            "scenes": [{}],
+        }
+        self._buffer = bytearray()
+
+    def add_array(self, array: np.ndarray, **fields: Any) -> int:
+        """Add (N,) indices or an (N, C) attribute, and return its accessor's number."""
+        indices = array.ndim == 1
+        view = self._add_view(array.tobytes(), target=_INDEX_BUFFER if indices else _VERTEX_BUFFER)
+        return self._append(
+            "accessors",
+            bufferView=view,
+            componentType=_COMPONENT_TYPES[array.dtype.name],
+            count=len(array),
+            type="SCALAR" if indices else f"VEC{array.shape[1]}",
+            **fields,
+        )
+
+    def add_texture(self, jpeg: bytes) -> int:
+        image = self._append("images", bufferView=self._add_view(jpeg), mimeType="image/jpeg")
+        sampler = self._append("samplers", wrapS=_CLAMP_TO_EDGE, wrapT=_CLAMP_TO_EDGE)
+        return self._append("textures", source=image, sampler=sampler)
+
+    def to_glb(self) -> bytes:
+        buffers = {"buffers": [{"byteLength": len(self._buffer)}]} if self._buffer else {}
+        text = json.dumps(self.document | buffers).encode()
+        text += b" " * (-len(text) % 4)
+        chunks = [struct.pack("<I4s", len(text), b"JSON"), text]
+        if self._buffer:
+            chunks += [struct.pack("<I4s", len(self._buffer), b"BIN\0"), bytes(self._buffer)]
+        return b"".join([struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, chunks))), *chunks])
+
+    def _add_view(self, data: bytes, **fields: int) -> int:
+        offset = len(self._buffer)
+        self._buffer += data + bytes(-len(data) % 4)
+        return self._append(
+            "bufferViews", buffer=0, byteOffset=offset, byteLength=len(data), **fields
+        )
+
+    def _append(self, table: str, **entry: Any) -> int:
+        self.document.setdefault(table, []).append(entry)
+        return len(self.document[table]) - 1
+
+
+def _bytes_by_row(table: np.ndarray, dtype: str) -> np.ndarray:
+    return np.ascontiguousarray(table, dtype).view(np.uint8)
+
+
+def _linear_rgba(colors: np.ndarray) -> np.ndarray:
+    """glTF's vertex colours are linear light, where an image's are sRGB."""
+    level = np.arange(256) / 255
+    linear = np.where(level < 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
+    rgba = np.full((len(colors), 4), 65535, np.uint16)
+    rgba[:, :3] = np.rint(linear * 65535).astype(np.uint16)[colors]
+    return rgba
