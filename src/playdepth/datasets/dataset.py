@@ -31,6 +31,7 @@ class Frame(NamedTuple):
     load: Callable[[Layers], Sample]
     split: str = ""
     """Set where the dataset has splits of its own."""
+    has_truth: bool = True
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +43,8 @@ class Dataset(Sequence[Sample]):
     frames: Sequence[Frame]
     settings: dict[str, Any] = field(default_factory=dict)
     """How a dataset in our own format was made: its `source`, and that source's settings."""
+    notes: tuple[str, ...] = ()
+    """What was left out or assumed on opening."""
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} {self.layout} samples in {self.root}>"

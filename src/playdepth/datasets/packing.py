@@ -2,6 +2,7 @@
 
 import io
 import math
+from itertools import pairwise
 
 import numpy as np
 import zstandard
@@ -31,7 +32,7 @@ def unpack(data: bytes) -> NDArray:
     if not 0 < zstandard.frame_content_size(data) <= MAX_LAYER_BYTES:
         raise ValueError("a layer's size is missing or above 1 GiB")
     array = np.load(io.BytesIO(zstandard.decompress(data)), allow_pickle=False)
-    for above, row in zip(array, array[1:], strict=False):  # several times faster than cumsum
+    for above, row in pairwise(array):  # several times faster than cumsum
         row += above
     return array
 

@@ -7,15 +7,17 @@ cannot disagree with the frames, whichever process wrote them and whenever that 
 import json
 import os
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from playdepth.datasets.dataset import Frame
+from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.frame_file import read_frame
 from playdepth.errors import InputError
+from playdepth.sample import Sample
 
 MANIFEST = "playdepth-dataset.json"
 VERSION = 1
@@ -65,7 +67,9 @@ def stored_frames(folder: Path) -> list[Stored]:
 
 
 def find(folder: Path) -> list[Frame]:
-    counts = read_manifest(folder)["splits"]
+    manifest = read_manifest(folder)
+    read = _read_with_normals if manifest["settings"].get("normals") == "from depth" else read_frame
+    counts = manifest["splits"]
     ends = dict(zip(counts, accumulate(counts.values()), strict=True))
     splits: dict[str, str] = {}
     frames = []
@@ -73,5 +77,17 @@ def find(folder: Path) -> list[Frame]:
         if ends and scene not in splits:  # a scene goes where its first frame does
             splits[scene] = next((name for name, end in ends.items() if number < end), "train")
         name = f"{number:07d}"
-        frames.append(Frame(name, scene or name, partial(read_frame, path), splits.get(scene, "")))
+        frames.append(Frame(name, scene or name, partial(read, path), splits.get(scene, "")))
     return frames
+
+
+def _read_with_normals(path: str, layers: Layers) -> Sample:
+    """Capture leaves normals to the reader, because storing them would slow the game."""
+    if "normals" not in layers:
+        return read_frame(path, layers)
+    sample = read_frame(path, {*layers, "depth"})
+    if sample.normals is not None or sample.depth is None or sample.camera is None:
+        return sample
+    from playdepth.geometry.normals import normals_from_depth  # loads Numba
+
+    return replace(sample, normals=normals_from_depth(sample.depth, sample.camera))

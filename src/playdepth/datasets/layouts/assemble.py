@@ -1,0 +1,67 @@
+"""The steps that the layouts' readers share."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playdepth.arrays import Image, Map
+from playdepth.datasets.dataset import Layers
+from playdepth.errors import InputError
+from playdepth.formats.images import read_image, read_pair
+from playdepth.formats.maps import read_png_samples
+from playdepth.geometry import Kind, Rig
+from playdepth.sample import Sample
+
+
+def read_views(left: Path, right: Path | None, layers: Layers) -> tuple[Image, Image | None]:
+    if right is None or "right" not in layers:
+        return read_image(left), None
+    return read_pair(left, right)
+
+
+def lined_up(values: NDArray[Any], path: Path, image: NDArray[Any]) -> NDArray[Any]:
+    """The map from `path` as (H, W), provided that it is the size of its image."""
+    if values.ndim == 3:
+        if not np.array_equal(values[..., 0], values[..., :3][..., -1], equal_nan=True):
+            raise InputError(f"{path} is a colour picture. Give the file that holds the values.")
+        values = np.ascontiguousarray(values[..., 0])
+    if values.shape != image.shape[:2]:
+        raise InputError(
+            f"{path} is {values.shape[1]}x{values.shape[0]}, but its image is "
+            f"{image.shape[1]}x{image.shape[0]}. Give ground truth of the image's size."
+        )
+    return values
+
+
+def read_mask(path: Path, image: Image) -> NDArray[Any]:
+    return lined_up(read_png_samples(path), path, image)
+
+
+def finite_or_unknown(disparity: Map) -> Map:
+    return np.where(np.isfinite(disparity), disparity, np.float32(np.nan))
+
+
+def positive_or_unknown(depth: Map) -> Map:
+    return np.where(depth > 0, depth, np.float32(np.nan))
+
+
+def stereo_sample(
+    views: tuple[Image, Image | None],
+    rig: Rig | None,
+    *,
+    disparity: Map | None = None,
+    depth: Map | None = None,
+    **fields: Any,
+) -> Sample:
+    """A sample that has both depth and disparity wherever a rig gives one from the other."""
+    if rig is None:
+        fields.setdefault("kind", Kind.AFFINE_INVERSE)
+        return Sample(*views, depth=depth, disparity=disparity, **fields)
+    if depth is None and disparity is not None:
+        depth = rig.depth(disparity)
+    if disparity is None and depth is not None:
+        disparity = rig.disparity(depth)
+    kind = Kind.METRIC if rig.metric else Kind.SCALE
+    return Sample(*views, depth, disparity, kind, rig.left, rig, **fields)

@@ -1,0 +1,107 @@
+"""KITTI's stereo and depth sets.
+
+training/{image_2, image_3, disp_occ_0, disp_noc_0, calib_cam_to_cam}/           2015
+training/{colored_0, colored_1 or image_0, image_1, disp_occ, disp_noc, calib}/  2012
+val_selection_cropped/{image, groundtruth_depth, intrinsics}/                    depth selection
+<drive>/proj_depth/groundtruth/image_02/ with <drive>/image_02/data/             annotated depth
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.layouts import assemble
+from playdepth.datasets.layouts.tree import Tree
+from playdepth.errors import InputError
+from playdepth.formats.calibration import read_rig
+from playdepth.formats.documents import read_text
+from playdepth.formats.images import read_image
+from playdepth.formats.maps import read_png16
+from playdepth.geometry import Camera, Kind, Rig
+from playdepth.sample import Sample
+
+PNG_SCALE = 256
+
+# The left folder: the benchmark, and the folders of the right view, calibration and truth.
+_STEREO = {
+    "image_2": ("kitti2015", "image_3", "calib_cam_to_cam", "disp_occ_0", "disp_noc_0"),
+    "colored_0": ("kitti2012", "colored_1", "calib", "disp_occ", "disp_noc"),
+    "image_0": ("kitti2012", "image_1", "calib", "disp_occ", "disp_noc"),
+}
+
+
+def find_stereo(tree: Tree) -> Iterator[Frame]:
+    for folder, match in tree.matches(r"(image_2|colored_0|image_0)/(\d+)_10\.png"):
+        cameras, number = match[1].lower(), match[2]
+        name, is_grey = f"{number}_10", cameras == "image_0"
+        if is_grey and tree.find(f"{folder}/colored_0/{name}.png"):
+            continue
+        benchmark, *others = _STEREO[cameras]
+        right, _, everywhere, visible = (tree.find(f"{folder}/{at}/{name}.png") for at in others)
+        # The calibration's reader gives the colour cameras, whose baseline is not the grey pair's.
+        calibration = None if is_grey else tree.find(f"{folder}/{others[1]}/{number}.txt")
+        files = Path(match.string), right, calibration, everywhere, visible
+        load = partial(_load_stereo, benchmark, *files)
+        yield Frame(f"{folder}/{name}", number, load, has_truth=bool(everywhere or visible))
+
+
+def _load_stereo(
+    benchmark: str,
+    left: Path,
+    right: Path | None,
+    calibration: Path | None,
+    everywhere: Path | None,
+    visible: Path | None,
+    layers: Layers,
+) -> Sample:
+    views = assemble.read_views(left, right, layers)
+    disparity, seen = (
+        path and assemble.lined_up(read_png16(path, scale=PNG_SCALE), path, views[0])
+        for path in (everywhere, visible)
+    )
+    disparity = seen if disparity is None else disparity
+    occluded = None if seen is None or disparity is None else np.isnan(seen) & ~np.isnan(disparity)
+    rig = None
+    if calibration:
+        stored, (height, width) = read_rig(calibration), views[0].shape[:2]
+        camera = replace(stored.left, width=width, height=height)
+        rig = Rig.parallel(camera, stored.baseline, doffs=stored.doffs)
+    sample = assemble.stereo_sample(
+        views, rig, disparity=disparity, occluded=occluded, benchmark=benchmark
+    )
+    return sample if rig else replace(sample, kind=Kind.SCALE)  # KITTI's doffs is zero
+
+
+def find_depth(tree: Tree) -> Iterator[Frame]:
+    for folder, match in tree.matches(r"image/([^/]+_sync)_image_(\d+_image_0[23])\.png"):
+        drive, frame = match.groups()
+        truth = tree.find(f"{folder}/groundtruth_depth/{drive}_groundtruth_depth_{frame}.png")
+        intrinsics = tree.find(f"{folder}/intrinsics/{drive}_image_{frame}.txt")
+        if truth:
+            load = partial(_load_depth, Path(match.string), truth, intrinsics)
+            yield Frame(f"{folder}/{drive}_{frame}", drive, load)
+    recorded = tree.matches(r"([^/]+_sync)/(image_0[23])/data/(\d+)\.png")
+    images = {match.groups(): match.string for _, match in recorded}
+    annotated = r"([^/]+_sync)/proj_depth/groundtruth/(image_0[23])/(\d+)\.png"
+    for folder, match in tree.matches(annotated):
+        if image := images.get(match.groups()):
+            load = partial(_load_depth, Path(image), Path(match.string), None)
+            yield Frame("/".join((folder, *match.groups())), match[1], load)
+
+
+def _load_depth(left: Path, truth: Path, intrinsics: Path | None, layers: Layers) -> Sample:
+    image = read_image(left)
+    depth = assemble.lined_up(read_png16(truth, scale=PNG_SCALE), truth, image)
+    camera = None
+    if intrinsics:
+        words = read_text(intrinsics).split()
+        try:
+            fx, _, cx, _, fy, cy, _, _, _ = map(float, words)
+        except ValueError:
+            raise InputError(f"{intrinsics} should hold a 3x3 matrix. Copy it again.") from None
+        camera = Camera(fx, fy, cx, cy, image.shape[1], image.shape[0])
+    return Sample(image, depth=depth, camera=camera, benchmark="kitti-depth")

@@ -1,0 +1,78 @@
+"""Recognising the dataset in a folder."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from playdepth.datasets import layouts, store
+from playdepth.datasets.dataset import Dataset, Frame
+from playdepth.datasets.layouts.tree import Tree
+from playdepth.errors import InputError
+
+Finder = Callable[[Tree], Iterable[Frame]]
+
+# A folder that holds one layer of a dataset, whose other layers lie beside it.
+_LAYER_FOLDER = re.compile(
+    r"two_view_.*_gt|disp_(noc|occ).*|(image|colored)_\d|depth(_left)?|disparity|rgb|left|right"
+)
+
+
+def open_dataset(
+    path: str | os.PathLike[str], *, layout: str | None = None, depth_scale: float | None = None
+) -> Dataset:
+    """The samples in a folder of our own format, a public set, or plain images and depth maps.
+
+    `layout` overrides what is recognised. `depth_scale` is the number of stored units in a metre
+    for plain folders: 1000 for millimetres. Without it, their PNG depth is only up to scale.
+    """
+    root = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would lose the names of links)
+    if not root.exists():
+        raise InputError(f"The dataset {path} does not exist. Check the path.")
+    if depth_scale is not None and not 0 < depth_scale < math.inf:
+        raise InputError(f"The depth scale is {depth_scale}. Give the stored units in one metre.")
+    if (root / store.MANIFEST).exists():
+        dataset = Dataset(
+            root, "playdepth", store.find(root), store.read_manifest(root)["settings"]
+        )
+    else:
+        dataset = _recognise(root, layout, depth_scale)
+    if depth_scale is not None and dataset.layout != "plain":
+        raise InputError(f"{path} is {dataset.layout} data, whose unit is known. Give no scale.")
+    return dataset
+
+
+def _recognise(root: Path, layout: str | None, depth_scale: float | None) -> Dataset:
+    finders: dict[str, Finder] = {**layouts.PUBLISHED, **layouts.LOOSE}
+    finders["plain"] = partial(layouts.plain.find, depth_scale=depth_scale)
+    if layout is not None and layout not in finders:
+        raise InputError(f"There is no layout {layout!r}. Choose from {', '.join(finders)}.")
+    rounds = (
+        [[layout]] if layout else [list(layouts.PUBLISHED), *([each] for each in layouts.LOOSE)]
+    )
+    tree = Tree(root)
+    for names in rounds:
+        found = {name: frames for name in names if (frames := list(finders[name](tree)))}
+        if found:
+            frames = [frame for each in found.values() for frame in each]
+            # Public sets come with a test part whose truth is withheld.
+            kept = [frame for frame in frames if frame.has_truth] or frames
+            if len(kept) < len(frames):
+                tree.notes.append(f"Left out {len(frames) - len(kept)} without ground truth.")
+            return Dataset(root, " + ".join(found), _short_names(kept), notes=tuple(tree.notes))
+    if _LAYER_FOLDER.fullmatch(root.name.lower()):
+        return _recognise(root.parent, layout, depth_scale)
+    if inner := tree.matches(re.escape(store.MANIFEST)):
+        raise InputError(f"{root} is not a dataset, but holds some. Open one: {inner[0][0]}")
+    raise InputError(
+        f"Found no dataset in {root}. Expected playdepth's own format, images with depth maps of "
+        f"the same name (rgb/a.png, depth/a.png), or one of: {', '.join(layouts.PUBLISHED)}, iset3d."
+    )
+
+
+def _short_names(frames: list[Frame]) -> list[Frame]:
+    """Layouts name frames by whole paths, which are unique. Drop the folders that all share."""
+    shared = os.path.commonprefix([frame.name for frame in frames]).rfind("/") + 1
+    return [frame._replace(name=frame.name[shared:]) for frame in frames]
