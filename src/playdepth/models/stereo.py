@@ -6,12 +6,14 @@ import numpy as np
 
 from playdepth.arrays import Image, Map
 from playdepth.errors import InputError
-from playdepth.formats.images import ImageSource, read_pair
+from playdepth.formats.images import ImageSource, describe, read_pair
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.matching.match import Match
+from playdepth.notes import Note
 from playdepth.prediction import Prediction
 from playdepth.rectification.alignment import Alignment, align
 from playdepth.rectification.borders import mask_borders
+from playdepth.rectification.checks import Matched, Pair, match_checked, match_unchecked
 
 
 class StereoEstimator(ABC):
@@ -54,18 +56,39 @@ class StereoEstimator(ABC):
         """`predict` for a stream. Pass the alignment back with the same camera's next frame.
 
         It holds the rectification maps and any repair, so that neither is worked out again.
+        A later frame that the checks refuse comes back with a note and no confidence.
         """
-        left, right = read_pair(left, right)
-        height, width = left.shape[:2]
-        if alignment is None or alignment.size != (width, height):
-            alignment = align(rig, width, height)
-        left, right = alignment.apply(left, right)
-        match = self.match(left, right)
-        mask_borders(match, alignment)
-        return _prediction(left, match, alignment, fov), alignment
+        first, second = read_pair(left, right)
+        size = first.shape[1], first.shape[0]
+        continued = alignment is not None and alignment.size == size
+        if alignment is None or not continued:
+            alignment = align(rig, *size)
+        pair = Pair(first, second, _names(left, right), min(self.min_disparity or 0, 0))
+        try:
+            matched = (match_checked if self.checks else match_unchecked)(
+                self.match, pair, alignment
+            )
+        except InputError as error:
+            if not continued:
+                raise
+            matched = _refused(match_unchecked(self.match, pair, alignment), error)
+        mask_borders(matched.match, matched.alignment)
+        return _prediction(matched, fov), matched.alignment
 
 
-def _prediction(image: Image, match: Match, alignment: Alignment, fov: float | None) -> Prediction:
+def _names(left: ImageSource, right: ImageSource) -> str:
+    paths = describe(left, ""), describe(right, "")
+    return "images {} and {}".format(*paths) if all(paths) else "images"
+
+
+def _refused(matched: Matched, error: InputError) -> Matched:
+    """One bad frame must not end a stream, nor pass for a measurement."""
+    matched.match.confidence[:], matched.match.measured[:] = 0, False
+    return matched._replace(notes=(Note(str(error), "refused"),))
+
+
+def _prediction(matched: Matched, fov: float | None) -> Prediction:
+    match, alignment = matched.match, matched.alignment
     rig = alignment.rig
     if rig is None:
         depth, kind = _relative_depth(match.disparity), Kind.AFFINE_INVERSE
@@ -74,7 +97,7 @@ def _prediction(image: Image, match: Match, alignment: Alignment, fov: float | N
         depth, kind = rig.depth(match.disparity), Kind.METRIC if rig.metric else Kind.SCALE
         camera = rig.left
     return Prediction(
-        image=image,
+        image=matched.left,
         depth=depth,
         kind=kind,
         confidence=match.confidence,
@@ -83,7 +106,8 @@ def _prediction(image: Image, match: Match, alignment: Alignment, fov: float | N
         occluded=match.occluded,
         camera=camera,
         rig=rig,
-        notes=alignment.notes,
+        notes=alignment.notes + matched.notes,
+        row_error=matched.row_error,
     )
 
 

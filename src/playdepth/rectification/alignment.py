@@ -24,8 +24,10 @@ class Alignment:
     left_warp: Warp | None = None
     """None where the view is used as it is."""
     right_warp: Warp | None = None
+    prescribed: bool = False
+    """Whether the calibration names these views, so that a driver may have made them already."""
     order_checked: bool = False
-    """Whether negative disparities have been looked into already."""
+    """Whether negative disparities have been explained."""
     rest: int = 0
     """How many more doubtful frames may pass before one is looked into again."""
 
@@ -55,7 +57,25 @@ class Alignment:
         )
 
     def noting(self, note: Note) -> Self:
-        return replace(self, notes=(*self.notes, note))
+        """With the note, in place of an earlier one of its kind."""
+        return replace(self, notes=(*self._notes_without(note.code), note))
+
+    def exchanged(self) -> Self:
+        """For the same cameras' images given in the other order."""
+        exchanged = replace(self, swapped=not self.swapped, notes=self._notes_without("swapped"))
+        if len(exchanged.notes) < len(self.notes):
+            return exchanged
+        view = "second" if exchanged.swapped else "first"
+        text = f"The views were swapped. The result is for the {view} image, the true left view."
+        return exchanged.noting(Note(text, "swapped"))
+
+    def moves_like(self, other: Self) -> bool:
+        """Whether both give the same views."""
+        same_warps = self.left_warp is other.left_warp and self.right_warp is other.right_warp
+        return same_warps and self.swapped == other.swapped
+
+    def _notes_without(self, code: str) -> tuple[Note, ...]:
+        return tuple(note for note in self.notes if note.code != code)
 
 
 # Maps take longer to build than a pair takes to match, so they live as long as their rig.
@@ -74,9 +94,10 @@ def align(rig: Rig | None, width: int, height: int) -> Alignment:
     raw = fitted.swapped() if swapped else fitted
     if raw.is_rectified:
         return Alignment(size, raw, raw.notes, swapped)
-    left, right = rectified_cameras(raw)
+    left, right = cameras = rectified_cameras(raw)
     parallel = Rig.parallel(left, raw.baseline, metric=raw.metric)
     parallel = replace(parallel, right=right, source=raw.source)
     warps = Warp.between(raw.left, left), Warp.between(raw.right, right)
-    _latest[rig] = alignment = Alignment(size, parallel, raw.notes, swapped, *warps)
+    prescribed = cameras is raw.rectified_cameras
+    _latest[rig] = alignment = Alignment(size, parallel, raw.notes, swapped, *warps, prescribed)
     return alignment
