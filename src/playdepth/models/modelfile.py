@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -18,34 +18,22 @@ _WEIGHTS = Path(__file__).resolve().parents[1] / "weights"
 _MAX_BYTES = 2**31  # ONNX's own limit
 
 
-class ModelFile:
-    """A loaded model file. Threads may share it, and it works after a fork."""
+class Graph:
+    """A loaded ONNX file. Threads may share it, and it works after a fork."""
 
     def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None) -> None:
         self.path, self._threads = Path(path), threads
-        self._graph = _read_bytes(self.path)
+        self._bytes = _read_bytes(self.path)
         # A fork leaves a session's threads behind, so each process has its own session.
-        self._sessions: dict[int, InferenceSession] = {}
         try:
-            metadata = self.session.get_modelmeta().custom_metadata_map
+            self._sessions = {os.getpid(): open_session(self._bytes, threads)}
         except Exception as error:  # ONNX Runtime's errors have no base class of their own
             raise _unreadable(self.path) from error
-        self.card = Card.from_metadata(metadata, self.path)
-
-    @classmethod
-    def of(
-        cls, model: str, weights: str | os.PathLike[str] | None, *, threads: int | None = None
-    ) -> "ModelFile":
-        """The file `weights`, which must hold a `model`; by default the shipped one."""
-        file = cls(shipped(model) if weights is None else weights, threads=threads)
-        if file.card.model != model:
-            raise InputError(f"{file.path} holds a {file.card.model} model, not {model}.")
-        return file
 
     @property
     def session(self) -> "InferenceSession":
         if os.getpid() not in self._sessions:
-            self._sessions[os.getpid()] = open_session(self._graph, self._threads)
+            self._sessions[os.getpid()] = open_session(self._bytes, self._threads)
         return self._sessions[os.getpid()]
 
     def run(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
@@ -56,6 +44,24 @@ class ModelFile:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_sessions": {}}
+
+
+class ModelFile(Graph):
+    """A graph that `playdepth train` made, with its card."""
+
+    def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None) -> None:
+        super().__init__(path, threads=threads)
+        self.card = Card.from_metadata(self.session.get_modelmeta().custom_metadata_map, self.path)
+
+    @classmethod
+    def of(
+        cls, model: str, weights: str | os.PathLike[str] | None, *, threads: int | None = None
+    ) -> Self:
+        """The file `weights`, which must hold a `model`; by default the shipped one."""
+        file = cls(shipped(model) if weights is None else weights, threads=threads)
+        if file.card.model != model:
+            raise InputError(f"{file.path} holds a {file.card.model} model, not {model}.")
+        return file
 
 
 def open_session(
@@ -111,5 +117,5 @@ def _read_bytes(path: Path) -> bytes:
 
 def _unreadable(path: Path) -> InputError:
     return InputError(
-        f"{path} is not an ONNX model, or is damaged. Give the model.onnx of a training run."
+        f"{path} is not an ONNX model, or is damaged. Check the path, or copy it anew."
     )
