@@ -85,6 +85,11 @@ class Dataset(Sequence[Sample]):
     def subset(self, indices: Iterable[int]) -> Self:
         return replace(self, frames=[self.frames[index] for index in indices])
 
+    def spread(self, count: int) -> Self:
+        """At most `count` samples, evenly spaced from the first on."""
+        count = min(count, len(self))
+        return self.subset(step * len(self) // count for step in range(count))
+
     def shuffled(self, seed: int) -> Self:
         return self.subset(np.random.default_rng(seed).permutation(len(self)).tolist())
 

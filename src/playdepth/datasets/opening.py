@@ -68,11 +68,12 @@ def _recognise(root: Path, layout: str | None, depth_scale: float | None) -> Dat
         raise InputError(f"{root} is not a dataset, but holds some. Open one: {inner[0][0]}")
     raise InputError(
         f"Found no dataset in {root}. Expected playdepth's own format, images with depth maps of "
-        f"the same name (rgb/a.png, depth/a.png), or one of: {', '.join(layouts.PUBLISHED)}, iset3d."
+        f"the same name (rgb/a.png, depth/a.png), or one of: {', '.join(finders)}."
     )
 
 
 def _short_names(frames: list[Frame]) -> list[Frame]:
     """Layouts name frames by whole paths, which are unique. Drop the folders that all share."""
-    shared = os.path.commonprefix([frame.name for frame in frames]).rfind("/") + 1
+    folders = {frame.name.rpartition("/")[0] for frame in frames}
+    shared = len(os.path.commonpath(folders).rstrip("/")) + 1
     return [frame._replace(name=frame.name[shared:]) for frame in frames]

@@ -1,7 +1,7 @@
 """A user's own folder of images and maps, paired by name.
 
 Words in a path say what a file is, and the rest of the path says which frame it belongs to. So
-rgb/a.jpg + depth/a.png, a.png + a_depth.exr and left/a.png + right/a.png + disparity/a.pfm all work.
+rgb/a.jpg + depth/a.png, a.png + a_depth.exr and left/a.png + right/a.png + disparity/a.pfm work.
 """
 
 import re

@@ -25,7 +25,7 @@ class Tree:
         return [(path[: m.start()], m) for path in found if (m := pattern.search(path))]
 
     def find(self, *candidates: str) -> Path | None:
-        """The first of these files that exists. It may lie outside the root, as truth often does."""
+        """The first of these files that exists. Truth often lies outside the root."""
         for candidate in candidates:
             folder, _, name = candidate.rpartition("/")
             if folder not in self._listings:
