@@ -123,14 +123,13 @@ def run_batch(
     elif batch.resumes:
         _print_batch(outcomes, job.folder)
     elif not failed:
-        print_outcome(outcomes[0])
+        print_result(str(batch.items[0].sources[0]), outcomes[0].facts, outcomes[0].outputs)
     if failed:
         summary = f"{len(failed)} of {count} inputs failed."
         raise PlaydepthError(summary if batch.resumes else failed[0].error)
 
 
-def print_outcome(outcome: "Outcome") -> None:
-    facts = outcome.facts
+def print_result(name: str, facts: dict[str, Any], files: Sequence[Path]) -> None:
     parts = [f"{facts['width']}x{facts['height']}"]
     if "frames" in facts:
         parts.append(f"{facts['frames']} frames at {facts['frames_per_second']:.1f} a second")
@@ -141,11 +140,11 @@ def print_outcome(outcome: "Outcome") -> None:
         parts.append(f"depth from {span[0]:.3g} to {span[1]:.3g} m")
     if facts.get("trusted_share", 1) < 1:
         parts.append(f"{facts['trusted_share']:.0%} of pixels kept for 3D")
-    _say(f"{outcome.item.sources[0]}: {', '.join(parts)}")
+    say(f"{name}: {', '.join(parts)}")
     for note in facts["notes"]:
-        _say(f"  note: {note['text']}")
-    for path in outcome.outputs:
-        _say(f"  wrote {path}")
+        say(f"  note: {note['text']}")
+    for path in files:
+        say(f"  wrote {path}")
 
 
 def _print_batch(outcomes: list["Outcome"], folder: Path) -> None:
@@ -154,13 +153,13 @@ def _print_batch(outcomes: list["Outcome"], folder: Path) -> None:
         for note in outcome.facts.get("notes", ()):
             inputs_by_note.setdefault(note["text"], []).append(str(outcome.item.sources[0]))
     for text, (first, *others) in inputs_by_note.items():
-        _say(f"note: {first}{f' and {len(others)} more' if others else ''}: {text}")
+        say(f"note: {first}{f' and {len(others)} more' if others else ''}: {text}")
     done = sum(outcome.error is None for outcome in outcomes)
     skipped = sum(outcome.skipped for outcome in outcomes)
     earlier = f" ({skipped} from an earlier run; --redo does them again)" if skipped else ""
-    _say(f"{done} of {len(outcomes)} inputs are done, in {folder}{earlier}")
+    say(f"{done} of {len(outcomes)} inputs are done, in {folder}{earlier}")
 
 
-def _say(line: str) -> None:
+def say(line: str) -> None:
     """Print a line that holds file names, which may hold anything."""
     print("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line))

@@ -62,9 +62,9 @@ def command(
         print(json.dumps(report.as_dict(), indent=2))
     else:
         for line in str(report).splitlines():
-            shared._say(line)
+            shared.say(line)
     output.mkdir(parents=True, exist_ok=True)
     report.save(output / "report.json")
     if not as_json:
         print()
-        shared._say(f"Wrote report.json{' and error images' if images else ''} to {output}")
+        shared.say(f"Wrote report.json{' and error images' if images else ''} to {output}")

@@ -106,7 +106,7 @@ def command(
         print(json.dumps(facts | {"seconds": seconds}, indent=2))
         return
     earlier = f", {resumed} from an earlier run" if resumed else ""
-    shared._say(f"{count} frames are in {output}: {rendered} rendered in {seconds:.1f} s{earlier}")
+    shared.say(f"{count} frames are in {output}: {rendered} rendered in {seconds:.1f} s{earlier}")
 
 
 def _size(text: str | None) -> dict[str, int]:

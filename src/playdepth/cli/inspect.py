@@ -35,6 +35,6 @@ def command(
         print(json.dumps(findings.as_dict() | {"files": list(map(str, written))}, indent=2))
     else:
         for line in [*findings.lines(), "", *(f"wrote {path}" for path in written)]:
-            shared._say(line)
+            shared.say(line)
     if strict and findings.faults:
         raise PlaydepthError(f"{len(findings.faults)} of {len(samples)} frames are faulty.")

@@ -57,8 +57,8 @@ def split_frame(frame: Image, layout: Layout | None = None) -> tuple[Image, Imag
     return np.ascontiguousarray(frame[:, :width]), np.ascontiguousarray(frame[:, -width:])
 
 
-def find_layout(frame: Image) -> Layout:
-    """The layout whose halves look more alike; side by side, if the frame is blank."""
+def find_layout(frame: Image) -> Layout | None:
+    """The layout whose halves look more alike, or None if the frame is blank."""
     import cv2
 
     step = max(1, min(frame.shape[:2]) // 256)
@@ -72,7 +72,8 @@ def find_layout(frame: Image) -> Layout:
             return 0.0
         return float(cv2.matchTemplate(first, second[12:-12, 8:-8], cv2.TM_CCOEFF_NORMED).max())
 
-    return Layout.OVER_UNDER if likeness(grey.T) > likeness(grey) else Layout.SIDE_BY_SIDE
+    scores = {Layout.SIDE_BY_SIDE: likeness(grey), Layout.OVER_UNDER: likeness(grey.T)}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
 
 
 def match_folders(left: Path, right: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> Pairing:

@@ -1,0 +1,48 @@
+"""`playdepth view`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from playdepth.cli import depth_jobs as shared
+from playdepth.errors import needs_extra
+
+
+def command(
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[INPUT]...",
+            help="A photo, a left and a right image, or a dataset. Or drop files on the page.",
+        ),
+    ] = None,
+    calib: shared.Calib = None,
+    focal: shared.Focal = None,
+    baseline: shared.Baseline = None,
+    fov: shared.Fov = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="The model to start with.")
+    ] = None,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="On 127.0.0.1; the next one if it is taken.")
+    ] = 8080,
+    browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
+) -> None:
+    """Orbit and measure a result in 3D, in a browser on this machine."""
+    import time
+    import webbrowser
+
+    with needs_extra("view"):
+        from playdepth.viewer.page import Viewer
+
+    rig = shared.rig_from(calib, focal, baseline)
+    with Viewer(inputs or (), rig=rig, fov=fov, model=model, port=port) as viewer:
+        print(f"The viewer is at {viewer.url}. Press Ctrl-C to stop it.", flush=True)
+        if browser and sys.stdout.isatty():
+            webbrowser.open(viewer.url)
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(3600)

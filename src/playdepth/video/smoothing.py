@@ -1,0 +1,148 @@
+"""A flicker filter that follows the picture's motion, and starts afresh at each cut.
+
+Each pixel carries a value and the evidence for it. A new value that agrees is averaged in. One that
+disagrees is set against that evidence, so a confident change wins at once and a flash does not.
+"""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from playdepth.arrays import Map, Mask
+from playdepth.geometry import Kind
+from playdepth.kernels import kernel
+from playdepth.models.stereo import relative_depth
+from playdepth.plots import inverse_depth
+from playdepth.prediction import Prediction
+from playdepth.video.motion import Motion, approach
+
+_STEREO_TOLERANCE = 1.0, 0.02
+_MONO_TOLERANCE = 0.0, 0.2
+"""How far two values may differ and still be one surface: a constant, and a share of the value."""
+_MEMORY = 4.0
+"""The most evidence that a pixel can hold, in confident frames."""
+_LEAST_EVIDENCE = 0.1
+_COLOUR_TOLERANCE = 24.0
+_SCALE_LEAK = 0.005
+"""Each frame moves this far toward the model's own scale, so that errors cannot add up for ever."""
+
+
+class FlickerFilter:
+    """Call it with each frame's prediction in turn. With `smooth=False` it only counts shots."""
+
+    def __init__(self, *, smooth: bool = True) -> None:
+        self.shot = -1
+        """The number of the shot that the last frame belongs to."""
+        self._smooth = smooth
+        self._motion = Motion()
+        self._past: tuple[Map, Map, np.ndarray] | None = None
+
+    def __call__(self, result: Prediction) -> Prediction:
+        flow = self._motion.follow(result.image)
+        if flow is None:
+            self.shot, self._past = self.shot + 1, None
+        if not self._smooth:
+            return result
+        stereo = result.disparity is not None
+        values = inverse_depth(result.depth) if result.disparity is None else result.disparity
+        evidence = np.maximum(result.confidence, np.float32(_LEAST_EVIDENCE))
+        grey = cv2.cvtColor(result.image, cv2.COLOR_RGB2GRAY)
+        if flow is None or self._past is None:
+            self._past = values.copy(), evidence, grey
+            return result
+        tolerance = _STEREO_TOLERANCE if stereo else _MONO_TOLERANCE
+        expected, support = _carry(*self._past, grey, flow, *tolerance)
+        if stereo:
+            expected += _local_trend(values, expected)
+        else:
+            expected *= approach(flow, expected, result.camera_or_guess())
+            values = _at_scale_of(expected, values, result.kind)
+        values, evidence, held = _fuse(values, evidence, expected, support, *tolerance)
+        self._past = values.copy(), evidence, grey
+        return _with_values(result, values, held)
+
+
+def _local_trend(values: Map, expected: Map) -> Map:
+    """The change that a whole neighbourhood agrees on: that is motion in depth, not noise."""
+    change = values[::4, ::4] - expected[::4, ::4]
+    agrees = np.abs(change) < 2 * _STEREO_TOLERANCE[0]
+    side = max(3, max(change.shape) // 10)
+    total = cv2.blur(np.where(agrees, change, np.float32(0)), (side, side))
+    share = cv2.blur(agrees.astype(np.float32), (side, side))
+    return np.asarray(cv2.resize(total / (share + np.float32(0.01)), values.shape[::-1]))
+
+
+def _at_scale_of(expected: Map, inverse: Map, kind: Kind) -> Map:
+    """A single image's inverse depth, brought to the shot's scale."""
+    step = max(1, max(inverse.shape) // 96)
+    past, now = expected[::step, ::step], inverse[::step, ::step]
+    solid = (past > 0) & (now > 0)
+    if np.count_nonzero(solid) < 12:
+        return inverse
+    past, now = past[solid], now[solid]
+    gain, shift = np.median(past / now), 0.0
+    if kind == Kind.AFFINE_INVERSE:
+        # Spreads are matched, not regressed: regression would flatten the scene frame by frame.
+        (a, b, c), (d, e, f) = (np.percentile(each, (10, 50, 90)) for each in (past, now))
+        if c > a and f > d:
+            gain = (c - a) / (f - d)
+            shift = b - gain * e
+    scaled = inverse * np.float32(gain ** (1 - _SCALE_LEAK)) + np.float32(shift * (1 - _SCALE_LEAK))
+    return np.where(inverse == 0, inverse, np.maximum(scaled, np.float32(1e-3) * inverse))
+
+
+def _with_values(result: Prediction, values: Map, held: Mask) -> Prediction:
+    if result.disparity is None:
+        return replace(result, depth=inverse_depth(values))
+    depth = result.rig.depth(values) if result.rig else relative_depth(values)
+    # A value kept from earlier frames is not this frame's measurement.
+    return replace(result, disparity=values, depth=depth, measured=result.measured & ~held)
+
+
+@kernel
+def _carry(
+    values: Map, evidence: Map, before: Map, grey: Map, flow: Map, constant: float, share: float
+) -> tuple[Map, Map]:
+    """The last frame's values and evidence, moved to where their surfaces are now."""
+    height, width = values.shape
+    moved = np.full((height, width), np.nan, np.float32)
+    support = np.zeros((height, width), np.float32)
+    for y in range(height):
+        for x in range(width):
+            u, v = x + flow[y, x, 0], y + flow[y, x, 1]
+            if not (-0.5 < u < width - 0.5 and -0.5 < v < height - 0.5):
+                continue
+            column, row = int(u + 0.5), int(v + 0.5)
+            value = values[row, column]
+            left, top = int(max(u, 0)), int(max(v, 0))
+            right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
+            a, b = values[top, left], values[top, right]
+            c, d = values[bottom, left], values[bottom, right]
+            # Across an edge, the nearest sample stands alone.
+            if abs(a - d) + abs(b - c) < constant + share * abs(value):
+                upper, lower = a + (u - left) * (b - a), c + (u - left) * (d - c)
+                value = upper + (v - top) * (lower - upper)
+            recoloured = abs(np.float32(grey[y, x]) - before[row, column]) / _COLOUR_TOLERANCE
+            moved[y, x] = value
+            support[y, x] = evidence[row, column] / (1 + recoloured * recoloured)
+    return moved, support
+
+
+@kernel
+def _fuse(
+    values: Map, evidence: Map, expected: Map, support: Map, constant: float, share: float
+) -> tuple[Map, Map, Mask]:
+    """The filtered values, their evidence, and where the past was kept against the present."""
+    fused, total = values.copy(), evidence.copy()
+    held = np.zeros(values.shape, np.bool_)
+    for y in range(values.shape[0]):
+        for x in range(values.shape[1]):
+            now, weight, past, trust = values[y, x], evidence[y, x], expected[y, x], support[y, x]
+            gap = abs(now - past)
+            if gap <= constant + share * abs(now):
+                fused[y, x] = past + (now - past) * weight / (weight + trust)
+                total[y, x] = min(weight + trust, _MEMORY * max(weight, trust / _MEMORY))
+            elif gap > 0 and trust > _MEMORY * weight:
+                fused[y, x], total[y, x], held[y, x] = past, trust - weight, True
+    return fused, total, held
