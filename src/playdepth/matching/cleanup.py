@@ -16,6 +16,7 @@ from playdepth.matching.lanes import (
     first_lane,
     load,
     maximum,
+    mean,
     minimum,
     store,
     where,
@@ -27,10 +28,12 @@ from playdepth.threads import for_each, row_bands
 Words = NDArray[np.uint16]
 
 _BAND_ROWS = 256
-_HALO_ROWS = 18
+_HALO_ROWS = 19
 """The filters' whole reach, so that bands leave no seams."""
-_LEAST_MARGIN = 4
 _LEAST_SUPPORT = 5
+"""Of 25 neighbours, how many must have found the same surface."""
+_EVEN_TRUST = 34
+"""The trust that gives a confidence of one half."""
 _KEPT, _FILLED, _HIDDEN = 0, 1, 2
 
 
@@ -69,15 +72,15 @@ def _clean_band(
     _judge(raw, margin[first:last], contrast[first:last], state, trust)
     for y in range(len(raw)):
         _fill_row(raw[y], width, state[y], steps[y])
-    _vote(steps, grey, state, 3, 0, spare)
-    _vote(spare, grey, state, 0, 3, steps)
+    _vote(steps, grey, state, 4, 0, spare)
+    _vote(spare, grey, state, 0, 4, steps)
     _vote(steps, grey, state, 1, 0, spare)
-    _vote(spare, grey, state, 0, 1, steps)
-    _smooth(steps, 1, spare)
-    _smooth(spare, 2, steps)
+    _smooth(spare, 1, steps)
+    _smooth(steps, 2, spare)
     for y in range(top, bottom):
         row = y - first
-        found = steps[row, MARGIN:], raw[row, MARGIN:], state[row, MARGIN:], trust[row, MARGIN:]
+        _distrust_bends(spare, row, trust)
+        found = spare[row, MARGIN:], raw[row, MARGIN:], state[row, MARGIN:], trust[row, MARGIN:]
         _emit_row(*found, lowest, disparity[y], confidence[y], measured[y], occluded[y])
 
 
@@ -102,19 +105,20 @@ def _judge(steps: Words, margin: Bytes, contrast: Bytes, state: Bytes, trust: By
         for x in range(0, width, LANES):
             at = _index(steps, y, x)
             own = load(steps, at)
-            support, evidence = as_bytes(0), as_bytes(0)
+            support, margins, texture = as_bytes(0), as_bytes(0), as_bytes(0)
             for dy in range(-6, 7, 3):
                 for dx in range(-6, 7, 3):
                     other = _index(steps, y + dy, x + dx)
                     agrees = distance(load(steps, other), own) <= STEPS + 4 + 2 * abs(dy)
-                    weight = where(agrees, minimum(load(margin, other), _LEAST_MARGIN), 0)
-                    support += weight
-                    evidence += where(weight == _LEAST_MARGIN, load(contrast, other), 0)
-            kept = (as_bytes(_LEAST_MARGIN) <= load(margin, at)) & (
-                as_bytes(_LEAST_SUPPORT * _LEAST_MARGIN) <= support
-            )
+                    weight = where(agrees, load(margin, other) >> 2, 0)
+                    support += minimum(weight, 1)
+                    margins += minimum(weight, 15)
+                    texture += minimum(load(contrast, other), minimum(weight + weight, 8))
+            distinct = as_bytes(0) < load(margin, at) >> 2
+            kept = distinct & (as_bytes(_LEAST_SUPPORT) <= support) & (as_bytes(0) < texture)
             store(state, at, where(kept, as_bytes(_KEPT), _FILLED))
-            store(trust, at, evidence)
+            # Paths alone give a blank wall good margins, so without texture they do not count.
+            store(trust, at, as_bytes(as_words(margins) * as_words(minimum(texture, 32)) >> 5))
 
 
 @kernel
@@ -147,7 +151,7 @@ def _fill_row(raw: Words, width: int, state: Bytes, steps: Words) -> None:
 
 @kernel
 def _vote(steps: Words, grey: Grey, state: Bytes, dy: int, dx: int, chosen: Words) -> None:
-    """Of seven pixels on a line, take the value nearest to those of like brightness.
+    """Of five pixels on a line, take the value nearest to those of like brightness.
 
     This weighted medoid removes specks and moves depth edges onto image edges, and unlike a mean
     it never invents a depth between two surfaces.
@@ -161,9 +165,7 @@ def _vote(steps: Words, grey: Grey, state: Bytes, dy: int, dx: int, chosen: Word
             v2 = _voter(steps, grey, state, own, y + dy, x + dx)
             v3 = _voter(steps, grey, state, own, y - 2 * dy, x - 2 * dx)
             v4 = _voter(steps, grey, state, own, y + 2 * dy, x + 2 * dx)
-            v5 = _voter(steps, grey, state, own, y - 3 * dy, x - 3 * dx)
-            v6 = _voter(steps, grey, state, own, y + 3 * dy, x + 3 * dx)
-            voters = (v0, v1, v2, v3, v4, v5, v6)
+            voters = (v0, v1, v2, v3, v4)
             best, least = v0[0], as_words(0xFFFF)
             for value, _ in voters:
                 dissent = as_words(0)
@@ -200,6 +202,25 @@ def _smooth(steps: Words, reach: int, smoothed: Words) -> None:
 
 
 @kernel
+def _distrust_bends(steps: Words, y: int, trust: Bytes) -> None:
+    """Lower a row's trust by up to three quarters where the surface around it is not a plane."""
+    for x in range(0, unframed_width(steps), LANES):
+        at = _index(steps, y, x)
+        bend = as_words(0)
+        for dy, dx in ((0, 14), (10, 0), (7, 10), (7, -10)):
+            ends = (
+                load(steps, _index(steps, y - dy, x - dx)),
+                load(steps, _index(steps, y + dy, x + dx)),
+            )
+            bend += minimum(distance(mean(ends[0], ends[1]), load(steps, at)), 2 * STEPS)
+        store(
+            trust,
+            at,
+            as_bytes(as_words(load(trust, at)) * (as_words(256) - bend - (bend >> 1)) >> 8),
+        )
+
+
+@kernel
 def _emit_row(
     steps: Words,
     raw: Words,
@@ -221,4 +242,6 @@ def _emit_row(
         measured[x] = (state[x] == _KEPT) & unchanged & ~outside
         occluded[x] = (state[x] == _HIDDEN) | outside
     for x in range(width):
-        confidence[x] = np.float32(trust[x]) * np.float32(1 / 255 if measured[x] else 1 / 1020)
+        odds = np.float32(trust[x]) * np.float32(1 / _EVEN_TRUST)
+        odds *= odds
+        confidence[x] = odds / (odds + np.float32(1)) * np.float32(1 if measured[x] else 0.5)

@@ -71,6 +71,19 @@ def describe_row(frame: Grey, y: int, planes: Bytes) -> None:
 
 
 @kernel
+def census(frame: Grey) -> NDArray[np.uint32]:
+    """Each pixel's census bits as one number, (H, W), for looking up single matches."""
+    width = unframed_width(frame)
+    bits = np.empty((len(frame) - 2 * RADIUS, width), np.uint32)
+    planes = np.empty((PLANES, width + LANES), np.uint8)
+    for y in range(len(bits)):
+        describe_row(frame, y, planes)
+        for x in range(width):
+            bits[y, x] = planes[0, x] | planes[1, x] << 8 | planes[2, x] << 16
+    return bits
+
+
+@kernel
 def _column_sum(frame: Grey, at: int) -> Any:
     above, below = load(frame, at - frame.shape[1]), load(frame, at + frame.shape[1])
     return as_words(above) + as_words(load(frame, at)) * 2 + as_words(below)

@@ -170,8 +170,15 @@ def mirrored(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def count_bits(typing: Any, vector: Any) -> Any:
-    return vector(vector), lambda _, builder, __, args: _call(builder, "ctpop", vector.llvm, *args)
+def count_bits(typing: Any, value: Any) -> Any:
+    """The set bits in each lane of a vector, or in one integer."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if isinstance(value, Vector):
+            return _call(builder, "ctpop", value.llvm, *args)
+        return builder.ctpop(*args)
+
+    return value(value), emit
 
 
 @intrinsic

@@ -1,7 +1,7 @@
 """The disparities to search: the user's, or the pair's own.
 
-A pair's range comes from matching it at a quarter of its size over half its width in both
-directions. Large surfaces count as they are. A small patch far from the rest is either a near
+A pair's range comes from matching it at a quarter of its size: first over the half of its width
+where disparities usually lie, and much further both ways if that leaves doubt. Large surfaces count as they are. A small patch far from the rest is either a near
 object or a mismatch, so it is matched again at full size before it may widen the range.
 """
 
@@ -34,7 +34,9 @@ from playdepth.matching.semiglobal import STEPS, find_winners
 MAX_DISPARITIES = 4064
 """The widest search: sub-pixel steps are counted in 16 bits."""
 _COARSE_WIDTH = 400
-_SURFACE_SHARE = 0.01
+# Shares of the image that match firmly: at one disparity, for a surface and for its tail end;
+# and over the whole range found, to be sure that the search looked in the right place.
+_SURFACE_SHARE, _TRACE_SHARE, _ENOUGH_SHARE = 0.01, 0.0001, 0.25
 _PATCH = 4
 
 
@@ -91,16 +93,24 @@ def find_range(left: Grey, right: Grey, threads: int | None = None) -> tuple[int
         framed(np.asarray(cv2.resize(view[window], (columns, rows), interpolation=cv2.INTER_AREA)))
         for view in (left, right)
     ]
-    reach = min(columns // 2, MAX_DISPARITIES // 2 // factor)
-    winners = find_winners(small[0], small[1], -reach, reach, threads)
-    counts, witnesses = _census_of_disparities(winners.steps, winners.margin, 2 * reach + 1)
-    low, high = _extent(left, right, counts, witnesses, factor, reach, rows * columns)
+    reach = min(2 * columns // 3, MAX_DISPARITIES // 2 // factor)
+    usual = min(-(-columns // (2 * LANES)) * LANES, reach)
+    for first, last in ((-usual // 5, usual - 1 + -usual // 5), (-reach, reach)):
+        winners = find_winners(small[0], small[1], first, last, threads)
+        counts, witnesses = _census_of_disparities(winners.steps, winners.margin, last - first + 1)
+        shares = counts / (rows * columns)
+        low, high = _extent(left, right, shares, witnesses, factor, first)
+        if (
+            first < low - 1
+            and high + 1 < last
+            and shares[low - first : high - first + 1].sum() > _ENOUGH_SHARE
+        ):
+            break
 
-    room = factor + (high - low) * factor // 16
-    lowest, highest = (low - reach) * factor - room, (high - reach) * factor + room
+    room = factor * 3 // 4 + 1 + (high - low) * factor // 32
+    lowest, highest = low * factor - room, high * factor + room
     # Disparities are searched a vector at a time, so the rest of the last one is free.
-    free = -(highest - lowest + 1) % LANES
-    return lowest - free // 4, highest + free - free // 4
+    return lowest, highest + -(highest - lowest + 1) % LANES
 
 
 @kernel
@@ -131,25 +141,24 @@ def _census_of_disparities(
 def _extent(
     left: Grey,
     right: Grey,
-    counts: NDArray[np.int64],
+    shares: NDArray[np.float64],
     witnesses: NDArray[np.int64],
     factor: int,
-    reach: int,
-    pixels: int,
+    first: int,
 ) -> tuple[int, int]:
     """The outermost coarse disparities that hold a surface or a confirmed patch."""
-    commonest = np.argmax(counts) if counts.any() else reach
+    commonest = np.argmax(shares) if shares.any() else -first
     ends = [commonest, commonest]
-    for end, (outermost, inward) in enumerate(((0, 1), (len(counts) - 1, -1))):
+    for end, (outermost, inward) in enumerate(((0, 1), (len(shares) - 1, -1))):
         level = outermost
-        while level != commonest and counts[level] < _SURFACE_SHARE * pixels:
-            if _any_confirmed(left, right, witnesses[level], factor, (level - reach) * factor):
+        while level != commonest and shares[level] < _SURFACE_SHARE:
+            if _any_confirmed(left, right, witnesses[level], factor, (first + level) * factor):
                 break
             level += inward
         # A slanted surface runs on past the last part of it that could be confirmed.
-        while level != outermost and counts[level - inward] >= 3:
+        while level != outermost and shares[level - inward] >= _TRACE_SHARE:
             level -= inward
-        ends[end] = level
+        ends[end] = first + level
     return ends[0], ends[1]
 
 

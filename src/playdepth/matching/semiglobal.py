@@ -46,6 +46,9 @@ BAND_ROWS = 144
 """Bands are matched independently, which is what lets threads share the work."""
 _RUN_UP_ROWS = 8
 _NEVER = 255
+_RIVAL, _BELOW, _OVER, _RIGHT, _OWN, _AWAY = range(6)
+# On a slant, two left pixels fairly share one right pixel, at nearly the same cost.
+_RIGHT_VIEW_SLACK = 3
 # The penalties for a change of one pixel. Floors and roads change quickly down the image.
 _SLANT_ALONG_ROW, _SLANT_DOWN = 9, 5
 # The penalty for a larger change, by the step in brightness: depth edges are mostly image edges.
@@ -92,7 +95,8 @@ def _match_band(
     width = unframed_width(left)
     depth = -(-count // LANES) * LANES
     cost, total, above = _rows(width, depth), _rows(width, depth), _rows(width, depth)
-    above_min, total_min = np.zeros(width, np.uint8), np.zeros(width, np.uint8)
+    above_min, total_min = np.zeros(width, np.uint8), np.zeros(width + LANES, np.uint8)
+    facts = np.zeros((6, width + LANES), np.uint8)
     right_min = np.zeros(width + depth, np.uint8)
     path, diagonal, beyond = _rows(0, depth)[0], _rows(0, depth)[0], _rows(0, depth)[0]
     beyond[count:] = _NEVER
@@ -122,8 +126,10 @@ def _match_band(
             grey, grey_above, cost, path, above, above_min, total, total_min, diagonal, right_min
         )
         if y >= top:
-            row = (steps[y, MARGIN:], margin[y, MARGIN:], contrast[y, MARGIN:])
-            _choose(cost, total, total_min, right_min, notch, count, *row)
+            _locate(cost, total, total_min, right_min, notch, steps[y, MARGIN:], facts)
+            _grade(
+                total_min, facts, count, steps[y, MARGIN:], margin[y, MARGIN:], contrast[y, MARGIN:]
+            )
             margin[y, :MARGIN] = margin[y, MARGIN + width :] = 0
 
 
@@ -236,50 +242,66 @@ def _sweep_left(
         above_min[column], total_min[column] = smallest(running_above), smallest(running_total)
         right_min[np.uintp(depth + x)] = diagonal[0]
     for d in range(depth):
-        right_min[depth - d] = diagonal[d]
+        right_min[np.uintp(depth - d)] = diagonal[d]
 
 
 @kernel
-def _choose(
+def _locate(
     cost: Bytes,
     total: Bytes,
     total_min: Bytes,
     right_min: Bytes,
     notch: Bytes,
+    winners: NDArray[np.uint16],
+    facts: Bytes,
+) -> None:
+    """Find each pixel's lowest total, and copy out the costs around it that `_grade` needs."""
+    width, depth = cost.shape[0] - 1, cost.shape[1]
+    totals, costs = total.reshape(-1), cost.reshape(-1)
+    for x in range(width):
+        column, start = np.uintp(x), x * depth
+        winner, d = 0, 0
+        while d < depth:
+            lane = first_lane(load(totals, start + d) == total_min[column])
+            # It stops moving on at the first vector that holds the minimum, with no branch.
+            winner += lane if winner == d else 0
+            d += LANES
+        rivals, d = as_bytes(_NEVER), 0
+        while d < depth:
+            rivals = minimum(rivals, load(totals, start + d) | load(notch, depth - winner + d))
+            d += LANES
+        at = start + winner
+        winners[column] = winner
+        facts[_RIVAL, column] = smallest(rivals)
+        facts[_BELOW, column] = totals[np.uintp(max(at - 1, 0))]
+        facts[_OVER, column] = totals[np.uintp(at + 1)]
+        facts[_RIGHT, column] = right_min[np.uintp(depth + x - winner)]
+        facts[_OWN, column] = costs[np.uintp(at)]
+        facts[_AWAY, column] = costs[np.uintp(at - 3 if winner >= 3 else at + 3)]
+
+
+@kernel
+def _grade(
+    total_min: Bytes,
+    facts: Bytes,
     count: int,
     steps: NDArray[np.uint16],
     margin: Bytes,
     contrast: Bytes,
 ) -> None:
-    """Take each pixel's lowest total, refine it, and check it against the right view."""
-    width, depth = cost.shape[0] - 1, cost.shape[1]
+    """Turn whole-pixel winners into sub-pixel steps, and check them against the right view."""
+    width = len(total_min) - LANES
     for x in range(width):
-        column = np.uintp(x)
-        best, winner = total_min[column], 0
-        for d in range(depth - LANES, -1, -LANES):
-            lane = first_lane(load(total, x * depth + d) == best)
-            winner = d + lane if lane < LANES else winner
-        rivals = as_bytes(_NEVER)
-        for d in range(0, depth, LANES):
-            rivals = minimum(rivals, load(total, x * depth + d) | load(notch, depth - winner + d))
-
-        below, over = np.uintp(max(winner - 1, 0)), np.uintp(min(winner + 1, count - 1))
-        rise_below = np.int32(total[column, below]) - best
-        rise_over = np.int32(total[column, over]) - best
+        rise_below = np.float32(facts[_BELOW, x]) - np.float32(total_min[x])
+        rise_over = np.float32(facts[_OVER, x]) - np.float32(total_min[x])
         # Two lines of equal slope fit census costs better than a parabola does.
-        offset = np.float32(rise_below - rise_over) / np.float32(max(rise_below, rise_over, 1))
-        fraction = np.int32(offset * np.float32(STEPS / 2) + np.float32(STEPS + 0.5)) - STEPS
-        steps[column] = winner * STEPS + (fraction if over - below == 2 else 0)
-
-        # On a slant, two neighbours on the left fairly share one pixel on the right.
-        shared = min(
-            best,
-            total[np.uintp(max(x - 1, 0)), below],
-            total[np.uintp(x + 1), over] if x + 1 < width else best,
-        )
-        agreed = shared <= right_min[np.uintp(depth + x - winner)]
-        margin[column] = (smallest(rivals) - best) * agreed
-        away = np.uintp(winner - 3 if winner >= 3 else min(winner + 3, count - 1))
-        contrast[column] = min(
-            max(np.int32(cost[column, away]) - cost[column, np.uintp(winner)], 0), 10
-        )
+        offset = (rise_below - rise_over) / max(rise_below, rise_over, np.float32(1))
+        inside = (steps[x] > 0) & (steps[x] < np.uint16(count - 1))
+        exact = np.float32(steps[x]) + (offset * np.float32(0.5) if inside else np.float32(0))
+        steps[x] = np.int32(exact * np.float32(STEPS) + np.float32(0.5))
+    for x in range(0, width, LANES):
+        best = load(total_min, x)
+        agreed = best <= load(facts[_RIGHT], x) + _RIGHT_VIEW_SLACK
+        store(margin, x, where(agreed, load(facts[_RIVAL], x) - best, 0))
+        away = load(facts[_AWAY], x)
+        store(contrast, x, where(away == UNSEEN_COST, as_bytes(0), away - load(facts[_OWN], x)))

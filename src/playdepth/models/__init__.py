@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -18,26 +19,42 @@ from playdepth.prediction import Prediction
 MODELS = {
     "ssd": "playdepth.models.ssd:Ssd",
     "sgm": "playdepth.models.sgm:Sgm",
+    "refined": "playdepth.models.refined:Refined",
     "coarse-refine": "playdepth.models.coarse_refine:CoarseRefine",
     "gfd": "playdepth.models.gfd:Gfd",
+    "dino": "playdepth.models.dino:Dino",
+    "depth-anything": "playdepth.models.depth_anything:DepthAnything",
 }
+_TRANSFORMERS = "playdepth.models.huggingface:HuggingFaceModel"
 DEFAULT_STEREO = "sgm"
 DEFAULT_MONO = "dino"
 
 
 def load(model: str | os.PathLike[str], **options: Any) -> Estimator:
-    """Load a model by name, or from a model file. Options are the model's own keywords."""
+    """Load a model by name, from a model file, or by its name or folder for transformers.
+
+    Options are the model's own keywords.
+    """
     name = os.fspath(model)
-    if name not in MODELS:
+    if name not in MODELS and _is_for_transformers(name):
+        options = options | {"model": name}
+    elif name not in MODELS:
         path = model_path(name)
         name, options = read_card(path).model, options | {"weights": path}
         if name not in MODELS:
             raise InputError(f"{path} holds a model named {name!r}, which needs a newer playdepth.")
-    build = resolve_name(MODELS[name])
+    build = resolve_name(MODELS.get(name, _TRANSFORMERS))
     known = inspect.signature(build).parameters
     if unknown := sorted(set(options) - set(known)):
         raise InputError(f"{name} has no option {unknown[0]!r}. It takes {', '.join(known)}.")
     return build(**options)
+
+
+def _is_for_transformers(name: str) -> bool:
+    """A saved model's folder, or the Hub's owner/name unless it could be a mistyped path."""
+    path = Path(name)
+    on_hub = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) and path.suffix.lower() != ".onnx"
+    return (path / "config.json").is_file() or bool(on_hub and not path.parent.exists())
 
 
 def model_path(model: str | os.PathLike[str]) -> Path:

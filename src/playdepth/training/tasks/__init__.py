@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 TASKS = {
     "gfd": "playdepth.training.tasks.gfd:GfdTask",
+    "refined": "playdepth.training.tasks.refined:RefinedTask",
     "dino": "playdepth.training.tasks.dino:DinoTask",
     "coarse-refine": "playdepth.training.tasks.coarse_refine:CoarseRefineTask",
 }

@@ -1,0 +1,1 @@
+"""What the `refined` network sees. Training and inference both get it from here."""

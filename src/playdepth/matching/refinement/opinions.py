@@ -1,0 +1,100 @@
+"""Several matches of one pair, which fail in different places.
+
+The network works on cells of 2x2 pixels. A cell's value is that of its top left pixel.
+"""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from playdepth.arrays import Grey, Image, Map
+from playdepth.kernels import kernel
+from playdepth.matching.cleanup import clean
+from playdepth.matching.cost import MARGIN, census, framed, to_grey
+from playdepth.matching.match import Match
+from playdepth.matching.search_range import SearchRange
+from playdepth.matching.semiglobal import STEPS, find_winners
+
+
+class Opinions(NamedTuple):
+    """For a pair of even size: maps of its pixels first, and then maps of its cells."""
+
+    image: Image
+    left: Grey
+    right: Grey
+    left_bits: NDArray[np.uint32]
+    right_bits: NDArray[np.uint32]
+    match: Match
+    """What `sgm` gives."""
+    unfiltered: Map
+    """Its winners before any filter: noisy, but with thin parts intact."""
+    from_right: Map
+    """The right view's own match, swept from the bottom up, as the left camera would see it."""
+    from_right_confidence: Map
+    """-1 where no right pixel lands."""
+    half: Map
+    """The match at half size, which sees further across blank surfaces."""
+    half_confidence: Map
+    quarter: Map
+
+
+def gather_opinions(
+    left: Image, right: Image, search: SearchRange, threads: int | None = None
+) -> Opinions:
+    """Match a rectified pair in four ways. An odd last row or column is repeated."""
+    border = (0, left.shape[0] % 2, 0, left.shape[1] % 2, cv2.BORDER_REPLICATE)
+    image = np.asarray(cv2.copyMakeBorder(left, *border), np.uint8)
+    greys = to_grey(image), np.asarray(cv2.copyMakeBorder(to_grey(right), *border), np.uint8)
+    height, width = greys[0].shape
+    frames = framed(greys[0]), framed(greys[1])
+    lowest, highest = search.of(*frames, threads)
+
+    def match(first: Grey, second: Grey, shrink: int = 1) -> Match:
+        size = (-(-width // shrink), -(-height // shrink))
+        pair = [framed(cv2.resize(v, size, interpolation=cv2.INTER_AREA)) for v in (first, second)]
+        low, high = lowest // shrink, -(-highest // shrink)
+        return clean(pair[0], find_winners(pair[0], pair[1], low, high, threads), low, threads)
+
+    winners = find_winners(*frames, lowest, highest, threads)
+    # Turned upside down, the right view is a left view.
+    turned = match(cv2.flip(greys[1], -1), cv2.flip(greys[0], -1))
+    half, quarter = match(*greys, 2), match(*greys, 4)
+    return Opinions(
+        image,
+        *greys,
+        census(frames[0]),
+        census(frames[1]),
+        clean(frames[0], winners, lowest, threads),
+        winners.steps[:, MARGIN : MARGIN + width] / np.float32(STEPS) + np.float32(lowest),
+        *_seen_from_left(turned.disparity, turned.confidence),
+        2 * half.disparity,
+        half.confidence,
+        np.asarray(cv2.resize(4 * quarter.disparity, (width // 2, height // 2)), np.float32),
+    )
+
+
+@kernel
+def _seen_from_left(turned: Map, turned_confidence: Map) -> tuple[Map, Map]:
+    """Carry an upside-down right view's match to the left view's cells. The nearest one wins."""
+    height, width = turned.shape
+    disparity = np.full((height // 2, width // 2), -np.inf, np.float32)
+    confidence = np.full_like(disparity, -1)
+    for row in range(height // 2):
+        y = height - 1 - 2 * row
+        for x in range(width):
+            value = turned[y, width - 1 - x]
+            cell = int(np.floor((x + value) * np.float32(0.5) + np.float32(0.5)))
+            if 0 <= cell < width // 2 and value > disparity[row, cell]:
+                disparity[row, cell], confidence[row, cell] = (
+                    value,
+                    turned_confidence[y, width - 1 - x],
+                )
+        # Gaps are hidden background, which lies to their left, except at the start of a row.
+        last = turned[y, width - 1]
+        for cell in range(width // 2):
+            if confidence[row, cell] < 0:
+                disparity[row, cell] = last
+            last = disparity[row, cell]
+    return disparity, confidence

@@ -1,0 +1,137 @@
+"""The `refined` network: it chooses among disparities that matching proposed.
+
+A U-Net looks at cells of 2x2 pixels. From what it sees, each cell picks a candidate, borrows from
+cells further off along the local slope, and each pixel then picks among the cells around it.
+Convolutions only ever produce weights and small corrections, so disparity stays in float32.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from playdepth.matching.refinement.candidates import COUNT
+from playdepth.matching.refinement.features import CHANNELS, UNIT
+from playdepth.matching.semiglobal import STEPS
+from playdepth.networks.blocks import ResidualBlock, conv
+
+_REACHES = (12, 3)
+"""How far off, in cells, each round of borrowing looks."""
+_AROUND = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
+_CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
+_PIXEL_OPTIONS = len(_CORNERS) + 2
+
+
+class Choice(NamedTuple):
+    """Options along the third axis from the end, and their weights before normalising."""
+
+    options: Tensor
+    logits: Tensor
+
+    def blend(self) -> Tensor:
+        # ONNX Runtime's softmax would transpose to reach this axis; this is twice as fast.
+        weights = self.logits.clamp(-30, 30).exp()
+        return (weights * self.options).sum(-3) / weights.sum(-3)
+
+
+class Steps(NamedTuple):
+    """Everything that training looks at. Pixel maps are (B, 4, h, w), a channel for each corner."""
+
+    cell_choice: Choice
+    chosen: Tensor
+    borrowed: Tensor
+    pixel_choice: Choice
+    disparity: Tensor
+    right_logit: Tensor
+    occluded_logit: Tensor
+
+
+class Refiner(nn.Module):
+    def __init__(self, widths: Sequence[int], blocks: Sequence[int]) -> None:
+        super().__init__()
+        width = widths[0]
+        self.stem = _pointwise(CHANNELS, width, scale=1 / UNIT)
+        self.encoder = nn.ModuleList(
+            nn.Sequential(
+                conv(before, after, stride=2),
+                nn.ReLU(),
+                *(ResidualBlock(after, scale=0.5) for _ in range(count)),
+            )
+            for (before, after), count in zip(pairwise(widths), blocks, strict=True)
+        )
+        self.narrow = nn.ModuleList(_pointwise(wide, thin, 0.5) for thin, wide in pairwise(widths))
+        self.decoder = nn.ModuleList(conv(each, each) for each in widths[:-1])
+        self.cell_head = _pointwise(width, COUNT + len(_REACHES) * len(_AROUND) + 3, scale=0.05)
+
+        self.pixel_stem = _pointwise(CHANNELS, width, scale=1 / UNIT)
+        self.pixel_context = _pointwise(width, width, scale=0.5)
+        self.pixel_steps = _pointwise(len(_CORNERS), width)
+        self.pixel_body = conv(width, width)
+        self.pixel_head = _pointwise(width, 4 * (_PIXEL_OPTIONS + 3), scale=0.05)
+
+    def forward(self, base: Tensor, offsets: Tensor, features: Tensor) -> tuple[Tensor, ...]:
+        """Disparity, and the chances that it is right and that the pixel is occluded.
+
+        Each is (B, 4, h, w): the pixels of each cell in reading order.
+        """
+        steps = self.steps(base, offsets, features)
+        return steps.disparity, steps.right_logit.sigmoid(), steps.occluded_logit.sigmoid()
+
+    def steps(self, base: Tensor, offsets: Tensor, features: Tensor) -> Steps:
+        features = features.float()
+        candidates = base + offsets.float() / STEPS
+        seen = self._look(features)
+
+        sizes = [COUNT, *[len(_AROUND)] * len(_REACHES), 2, 1]
+        logits, *lenders, slope, nudge = self.cell_head(seen).float().split(sizes, dim=1)
+        cell_choice = Choice(candidates[:, :COUNT], logits)
+        chosen = borrowed = cell_choice.blend()[:, None] + nudge
+        for reach, lender in zip(_REACHES, lenders, strict=True):
+            borrowed = _borrow(borrowed, lender, slope / 4, reach)
+
+        corners = _neighbours(borrowed, _CORNERS, 1)
+        steps = functional.softsign(torch.cat([base, corners[:, 1:]], 1) - borrowed)
+        mixed = self.pixel_stem(features) + self.pixel_context(seen) + self.pixel_steps(steps)
+        head = self.pixel_head(self.pixel_body(mixed.relu()).relu()).float()
+        logits, nudge, right, occluded = head.split([4 * _PIXEL_OPTIONS, 4, 4, 4], dim=1)
+        options = []
+        for pixel in range(4):
+            own = [0, 1] if pixel == 0 else [COUNT + pixel - 1, COUNT + pixel + 2]
+            options += [corners, *(candidates[:, k : k + 1] for k in own)]
+        shape = (4, _PIXEL_OPTIONS)
+        choice = Choice(torch.cat(options, 1).unflatten(1, shape), logits.unflatten(1, shape))
+        return Steps(cell_choice, chosen, borrowed, choice, choice.blend() + nudge, right, occluded)
+
+    def _look(self, features: Tensor) -> Tensor:
+        levels = [self.stem(features).relu()]
+        for stage in self.encoder:
+            levels.append(stage(levels[-1]))
+        seen = levels.pop()
+        for narrow, decode in zip(self.narrow[::-1], self.decoder[::-1], strict=True):
+            coarse = functional.interpolate(narrow(seen), scale_factor=2.0, mode="nearest")
+            seen = decode(levels.pop() + coarse).relu()
+        return seen
+
+
+def _pointwise(inputs: int, outputs: int, scale: float = 1.0) -> nn.Conv2d:
+    layer = nn.Conv2d(inputs, outputs, 1)
+    nn.init.normal_(layer.weight, std=scale / inputs**0.5)
+    return layer
+
+
+def _neighbours(cells: Tensor, directions: Sequence[tuple[int, int]], reach: int) -> Tensor:
+    """(B, 1, h, w) to a channel for each direction, with the borders repeated."""
+    height, width = cells.shape[2:]
+    padded = functional.pad(cells, [reach] * 4, "replicate")
+    starts = [(reach * (1 + dy), reach * (1 + dx)) for dy, dx in directions]
+    return torch.cat([padded[:, :, y : y + height, x : x + width] for y, x in starts], 1)
+
+
+def _borrow(cells: Tensor, logits: Tensor, slope: Tensor, reach: int) -> Tensor:
+    """Blend each cell with eight others, each carried to it along the cell's (dy, dx) slope."""
+    dy, dx = (reach * cells.new_tensor(axis)[:, None, None] for axis in zip(*_AROUND, strict=True))
+    options = _neighbours(cells, _AROUND, reach) - dy * slope[:, :1] - dx * slope[:, 1:]
+    return Choice(options, logits).blend()[:, None]

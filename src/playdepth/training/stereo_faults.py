@@ -1,0 +1,99 @@
+"""What real stereo cameras do to a perfect pair, as augmentation."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from playdepth import effects
+from playdepth.arrays import Image, Map, Mask
+from playdepth.datasets.checks import occlusion
+from playdepth.sample import Sample
+
+_CAMERA = effects.CameraEffects(stops=0.9, noise=7.0, defocus=1.3, motion=4.0, mismatch=0.45)
+
+
+class Pair(NamedTuple):
+    left: Image
+    right: Image
+    disparity: Map
+    occluded: Mask
+
+
+def pair_of(sample: Sample, *, mirrored: bool = False) -> Pair | None:
+    """A sample's pair, or with `mirrored` the one that a mirror shows: the views change places."""
+    if sample.right is None or sample.disparity is None:
+        return None
+    if sample.right_depth is None or sample.rig is None:
+        outside = np.arange(sample.left.shape[1]) < sample.disparity
+        occluded = outside if sample.occluded is None else sample.occluded
+        return Pair(sample.left, sample.right, sample.disparity, occluded)
+    views, truths = (
+        [sample.left, sample.right],
+        [sample.disparity, sample.rig.disparity(sample.right_depth)],
+    )
+    if mirrored:
+        views, truths = ([cv2.flip(each, 1) for each in both[::-1]] for both in (views, truths))
+    return Pair(views[0], views[1], truths[0], occlusion(*truths))
+
+
+def reframed(pair: Pair, size: tuple[int, int], rng: np.random.Generator) -> Pair:
+    """A random zoom and crop, at times upside down, with the right camera slightly off its rows."""
+    (width, height), (rows, columns) = size, pair.disparity.shape
+    least = max(width / columns, height / rows)
+    if least <= 1 and rng.random() < 0.5:
+        zoom = np.ones(2)  # no resampling, so that depth edges stay exact
+    else:
+        zoom = np.maximum(
+            max(least, 0.7) * np.exp(rng.uniform(0, 0.5) + rng.uniform(-0.1, 0.1, 2)), least
+        )
+    corner = np.floor(rng.random(2) * np.maximum((columns, rows) - np.array(size) / zoom, 0))
+    view = np.array([[1 / zoom[0], 0, corner[0]], [0, 1 / zoom[1], corner[1]]])
+    if rng.random() < 0.1:
+        view[1, 1:] = -view[1, 1], view[1, 2] + (height - 1) * view[1, 1]
+
+    tilted = view.copy()
+    if rng.random() < 0.6:
+        error = rng.normal(0, 0.5 if rng.random() < 0.25 else 0.15, 3)
+        tilted[1] += (2 * error[0] / width, 2 * error[1] / height, error[2] - error[0] - error[1])
+
+    def warp(array: np.ndarray, matrix: np.ndarray, method: int) -> np.ndarray:
+        flags = method | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(array, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+    disparity = warp(pair.disparity, view, cv2.INTER_NEAREST) * np.float32(zoom[0])
+    hidden = warp(pair.occluded.view(np.uint8), view, cv2.INTER_NEAREST).view(bool)
+    return Pair(
+        warp(pair.left, view, cv2.INTER_LINEAR),
+        warp(pair.right, tilted, cv2.INTER_LINEAR),
+        disparity,
+        hidden | (np.arange(width, dtype=np.float32) < disparity),
+    )
+
+
+def photographed(pair: Pair, rng: np.random.Generator) -> Pair:
+    """The pair through two cameras that are not quite alike, under light that may have changed."""
+    left, right = pair.left, pair.right
+    if rng.random() < 0.25:
+        contrast, level = rng.uniform(0.25, 1), rng.uniform(20, 200)
+        left, right = (
+            cv2.convertScaleAbs(v, alpha=contrast, beta=level * (1 - contrast))
+            for v in (left, right)
+        )
+    if rng.random() < 0.25:
+        right = _relit(right, rng)
+    if rng.random() < 0.1:
+        right = effects.defocus(right, rng.uniform(0.3, 0.9))
+    if rng.random() < 0.01:  # a covered lens: there is nothing to be confident about
+        left, right = (np.full_like(left, rng.integers(256)),) * 2
+    left, right = _CAMERA.pair(left, right, rng)
+    if rng.random() < 0.25:
+        left, right = effects.saturate(left, 0), effects.saturate(right, 0)
+    return pair._replace(left=left, right=right)
+
+
+def _relit(image: Image, rng: np.random.Generator) -> Image:
+    """Smooth patches of more and less light, as vignetting, glare or a moved lamp give."""
+    gains = np.exp(rng.normal(0, rng.uniform(0, 0.35), (*rng.integers(2, 12, 2), 1))).repeat(3, 2)
+    field = cv2.resize((64 * gains).clip(0, 255).astype(np.uint8), image.shape[1::-1])
+    return np.asarray(cv2.multiply(image, field, scale=1 / 64), np.uint8)

@@ -1,0 +1,141 @@
+"""Training `refined`: real matching in the loaders, and a network that learns to mend it."""
+
+import numpy as np
+import torch
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor
+from torch.nn import functional
+
+from playdepth.arrays import Image
+from playdepth.geometry import Kind
+from playdepth.matching.refinement.candidates import COUNT
+from playdepth.matching.refinement.features import (
+    CHANNELS,
+    PIXEL_CANDIDATES,
+    STRIDE,
+    network_inputs,
+)
+from playdepth.matching.refinement.opinions import gather_opinions
+from playdepth.matching.search_range import SearchRange
+from playdepth.networks.losses import masked_mean
+from playdepth.networks.refined import Choice, Refiner, Steps
+from playdepth.sample import Sample
+from playdepth.training.pictures import depth_sheet
+from playdepth.training.settings import Settings
+from playdepth.training.stereo_faults import pair_of, photographed, reframed
+from playdepth.training.task import Batch, Example, Export, Task
+
+_INPUTS = ("base", "offsets", "features")
+_RIGHT_WITHIN = 1.0
+"""Confidence is the chance of an error of no more than this many pixels."""
+
+
+class RefinedOptions(Settings):
+    widths: tuple[PositiveInt, ...] = Field((32, 48, 64, 96, 128), min_length=5, max_length=5)
+    """Channels at 1/2 to 1/32 of the image's size."""
+    blocks: tuple[NonNegativeInt, ...] = Field((1, 1, 2, 2), min_length=4, max_length=4)
+    """Residual blocks at 1/4 to 1/32."""
+    size: tuple[PositiveInt, PositiveInt] = (448, 320)
+    """Width and height of a training crop."""
+    occluded_weight: float = Field(0.3, ge=0)
+
+
+class RefinedTask(Task[RefinedOptions]):
+    Options = RefinedOptions
+    views = 2
+    layers = ("right", "depth", "disparity", "right_depth", "occluded")
+
+    def network(self) -> Refiner:
+        return Refiner(self.options.widths, self.options.blocks)
+
+    def example(
+        self, sample: Sample, rng: np.random.Generator, *, training: bool
+    ) -> Example | None:
+        """Validation pairs get the same faults as training ones, from a fixed seed."""
+        pair = pair_of(sample, mirrored=rng.random() < 0.5)
+        if pair is None:
+            return None
+        pair = photographed(reframed(pair, self.options.size, rng), rng)
+        inputs = network_inputs(gather_opinions(pair.left, pair.right, SearchRange(), 1), threads=1)
+        rows, columns = (2 * side for side in inputs["base"].shape[1:])
+        padding = ((0, rows - len(pair.left)), (0, columns - pair.left.shape[1]))
+        return inputs | {
+            "disparity": np.pad(pair.disparity, padding, constant_values=np.nan),
+            "occluded": np.pad(pair.occluded, padding),
+        }
+
+    def prepare(self, batch: Batch, *, training: bool) -> Batch:
+        truth, occluded = (
+            functional.pixel_unshuffle(batch[name][:, None].float(), 2)
+            for name in ("disparity", "occluded")
+        )
+        known = truth.isfinite()
+        return batch | {
+            "features": batch["features"].contiguous(memory_format=torch.channels_last),
+            "truth": torch.where(known, truth, 0),
+            "known": known,
+            "occluded": occluded,
+        }
+
+    def loss(self, network: Refiner, batch: Batch) -> dict[str, Tensor]:
+        return self._terms(network.steps(*(batch[name] for name in _INPUTS)), batch)
+
+    def scores(self, network: Refiner, batch: Batch) -> dict[str, Tensor]:
+        steps = network.steps(*(batch[name] for name in _INPUTS))
+        visible = batch["known"] & (batch["occluded"] == 0)
+        error = (steps.disparity - batch["truth"]).abs()
+        before = (batch["base"] - batch["truth"][:, :1]).abs()
+        return {
+            "bad-1": 100 * masked_mean((error > 1).flatten(1, 2), visible.flatten(1, 2)),
+            "bad-2": 100 * masked_mean((error > 2).flatten(1, 2), visible.flatten(1, 2)),
+            "bad-2 before": 100 * masked_mean(before[:, 0] > 2, visible[:, 0]),
+            "loss": self._terms(steps, batch)["loss"],
+        }
+
+    def pictures(self, network: Refiner, batch: Batch) -> dict[str, Image]:
+        disparity, confidence, _ = network(*(batch[name] for name in _INPUTS))
+        maps = (batch["truth"], batch["base"], disparity)
+        return {"disparity": depth_sheet(confidence[:, :3], *(-each[:, 0] for each in maps))}
+
+    def export(self) -> Export:
+        shape = (3 * STRIDE, 5 * STRIDE)
+        return Export(
+            inputs={
+                "base": torch.zeros(1, 1, *shape),
+                "offsets": torch.zeros(1, COUNT + PIXEL_CANDIDATES, *shape, dtype=torch.int16),
+                "features": torch.zeros(1, CHANNELS, *shape, dtype=torch.int8),
+            },
+            outputs=("disparity", "confidence", "occlusion"),
+            kind=Kind.AFFINE_INVERSE,
+            size=f"cells of 2x2 pixels, in multiples of {STRIDE}",
+            dynamic={name: {2: "rows", 3: "columns"} for name in _INPUTS},
+        )
+
+    def _terms(self, steps: Steps, batch: Batch) -> dict[str, Tensor]:
+        truth, known, occluded = batch["truth"], batch["known"].float(), batch["occluded"]
+        weight = known * (1 - (1 - self.options.occluded_weight) * occluded)
+        cell_truth, cell_weight = truth[:, :1], weight[:, :1]
+        right = ((steps.disparity.detach() - truth).abs() <= _RIGHT_WITHIN).float()
+        entropy = functional.binary_cross_entropy_with_logits
+        terms = {
+            "disparity": (weight * _penalty(steps.disparity - truth)).mean(),
+            "borrowed": 0.3 * (cell_weight * _penalty(steps.borrowed - cell_truth)).mean(),
+            "chosen": 0.3 * (cell_weight * _penalty(steps.chosen - cell_truth)).mean(),
+            "cells": 0.3 * (cell_weight[:, 0] * _miss(steps.cell_choice, truth[:, 0])).mean(),
+            "pixels": 0.2 * (weight * _miss(steps.pixel_choice, truth)).mean(),
+            "confidence": 0.2 * entropy(steps.right_logit, right, known),
+            "occlusion": 0.1 * entropy(steps.occluded_logit, occluded, known),
+        }
+        return {"loss": torch.stack(list(terms.values())).sum(), **terms}
+
+
+def _penalty(error: Tensor) -> Tensor:
+    """Grows ever more slowly, so that a blend of two surfaces is worse than a bet on one."""
+    return (1.5 * error.abs()).log1p()
+
+
+def _miss(choice: Choice, truth: Tensor) -> Tensor:
+    """Minus the log of the weight on options that are about as good as the best one."""
+    penalties = _penalty(choice.options.detach() - truth.unsqueeze(-3))
+    regret = (penalties - penalties.amin(-3, keepdim=True)).clamp(max=2.5)
+    return -(choice.logits.log_softmax(-3) - regret.square()).logsumexp(-3)
