@@ -69,6 +69,12 @@ class MonoEstimator(ABC):
         )
 
 
+def depth_from_inverse(inverse: Map) -> Map:
+    """1 / inverse. Networks for inverse depth learn to put the sky at zero, so that is +inf."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.float32(1) / np.abs(np.maximum(inverse, 0), dtype=np.float32)
+
+
 def _camera(
     source: ImageSource, width: int, height: int, rig: Rig | None, fov: float | None
 ) -> tuple[Camera | None, tuple[Note, ...]]:
@@ -79,5 +85,7 @@ def _camera(
         return rig.left, rig.notes
     if (fov := read_fov(source)) is None:
         return None, ()
-    note = Note(f"The photo's EXIF gives a field of view of {fov:.0f} degrees.", "exif-fov", fov=fov)
+    note = Note(
+        f"The photo's EXIF gives a field of view of {fov:.0f} degrees.", "exif-fov", fov=fov
+    )
     return Camera.from_fov(fov, width, height), (note,)

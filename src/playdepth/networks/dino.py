@@ -160,8 +160,10 @@ class ConvexDoubling(nn.Module):
         if self.enlarges_context:
             context = _doubled(context)
         context = self.body(guide + context + self.steps(torch.tanh(8 * steps.detach())))
-        weights = self.logits(context).float().unflatten(1, (9, 4)).softmax(1)
-        children = values + (weights * steps[:, :, None]).sum(1)
+        logits = self.logits(context).float().unflatten(1, (9, 4))
+        # A softmax, spelt out: ONNX Runtime's is slow along any axis but the last.
+        weights = (logits - logits.detach().amax(1, keepdim=True)).exp()
+        children = values + (weights * steps[:, :, None]).sum(1) / weights.sum(1)
         return functional.pixel_shuffle(children, 2), context
 
 

@@ -84,7 +84,8 @@ class Encoder(nn.Module):
         """
         patches = self.patches(2 * images - 1).float()
         grid = patches.shape[2:]
-        patches = patches + functional.interpolate(self.positions, grid, mode="bicubic")
+        down, across = (_bicubic(self.positions, side) for side in grid)
+        patches = patches + down @ self.positions @ across.T
         summary = self.summary.expand(patches.shape[0], -1, -1)
         tokens = torch.cat([summary, patches.flatten(2).transpose(1, 2)], dim=1)
         outputs = []
@@ -93,3 +94,10 @@ class Encoder(nn.Module):
             if layer in layers:
                 outputs.append(functional.layer_norm(tokens[:, 1:], (self.width,)))
         return torch.cat(outputs, dim=2).unflatten(1, grid)
+
+
+def _bicubic(square: Tensor, side: int) -> Tensor:
+    """The matrix that resizes one axis of `square`. Two of them are far faster than a resize."""
+    old = square.shape[-1]
+    identity = torch.eye(old, device=square.device)[None, None]
+    return functional.interpolate(identity, (side, old), mode="bicubic")[0, 0]

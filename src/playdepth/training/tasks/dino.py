@@ -121,7 +121,9 @@ class DinoTask(Task[DinoOptions]):
         error = (aligned - truth).abs()
         centres = np.s_[:, 4::8, 4::8]
         farthest = torch.where(solid, truth, -10.0).amax((1, 2), keepdim=True)
-        is_sky = functional.binary_cross_entropy_with_logits(maps.sky, sky.float(), reduction="none")
+        is_sky = functional.binary_cross_entropy_with_logits(
+            maps.sky, sky.float(), reduction="none"
+        )
         log_error = maps.log_error.clamp(min=-6)
 
         terms = {
@@ -158,7 +160,7 @@ class DinoTask(Task[DinoOptions]):
             inputs={"image": torch.zeros(1, 3, 5 * CELL, 7 * CELL)},
             outputs=("log_depth", "sky", "log_error"),
             kind=Kind.SCALE,
-            size=f"sides that {CELL} divides; trained at {self.size[0]}x{self.size[1]} pixels' area",
+            size=f"sides that {CELL} divides; trained at about {columns * rows} such cells",
             dynamic={"image": {2: "height", 3: "width"}},
             omit=PREFIX,
             extra={
