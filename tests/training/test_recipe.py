@@ -41,7 +41,7 @@ def test_a_faulty_recipe_is_refused_by_name(text, message, tmp_path):
 
 
 def test_a_misspelt_option_is_refused():
-    with pytest.raises(InputError, match="unknown key 'blokcs'. Did you mean 'blocks'"):
+    with pytest.raises(InputError, match=r"unknown key 'blokcs'\. Did you mean 'blocks'"):
         make_task("gfd", {"blokcs": 2})
 
 

@@ -211,6 +211,11 @@ def test_another_runs_files_are_left_alone(trained, frames, tmp_path):
         run.train(toy(frames), tmp_path)
 
 
+def test_two_runs_never_share_a_folder(frames, tmp_path):
+    with pytest.raises(InputError, match="Another run is training"):
+        run.train(toy(frames), tmp_path, progress=lambda *_: run.train(toy(frames), tmp_path))
+
+
 @pytest.mark.parametrize(
     ("state", "message"),
     [({"format": 99}, "newer playdepth"), ({"format": 1, "code": Path()}, "not a playdepth")],

@@ -43,7 +43,7 @@ def command(
     overrides = _parsed(changes or [])
     if steps is not None or minutes is not None:  # a budget given here replaces the recipe's
         overrides |= {"steps": steps, "minutes": minutes}
-    given = {"data": data and [_source(text) for text in data], "init": init, "seed": seed}
+    given = {"data": [_source(text) for text in data or []], "init": init, "seed": seed}
     overrides |= {key: value for key, value in given.items() if value not in (None, [])}
     resolved = read_recipe(recipe, **overrides)
     with needs_extra("train"):

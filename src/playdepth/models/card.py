@@ -46,7 +46,8 @@ class Card:
             newer = values["format"] > FORMAT
             if not newer:
                 known = {f.name: values[f.name] for f in fields(cls) if f.name in values}
-                return cls(**known | {"kind": Kind(values["kind"]), "model": str(values["model"])})
+                known["kind"], known["model"] = Kind(values["kind"]), str(values["model"])
+                return cls(**known)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{path} has a damaged model card ({error}).") from error
         raise InputError(

@@ -24,6 +24,14 @@ def output_conv(inputs: int, outputs: int) -> nn.Conv2d:
     return layer
 
 
+def in_float32(layer: nn.Module, features: Tensor) -> Tensor:
+    """Run a last layer outside mixed precision, whose steps in log depth would be up to 3%."""
+    if features.dtype == torch.float32:
+        return layer(features)
+    with torch.autocast(features.device.type, enabled=False):
+        return layer(features.float())
+
+
 class ResidualBlock(nn.Module):
     """x + scale conv(ReLU(conv(x))), with nothing after the sum.
 

@@ -5,7 +5,14 @@ from itertools import cycle, islice, pairwise
 
 from torch import Tensor, nn
 
-from playdepth.networks.blocks import ResidualBlock, Upsampling, conv, doubling, output_conv
+from playdepth.networks.blocks import (
+    ResidualBlock,
+    Upsampling,
+    conv,
+    doubling,
+    in_float32,
+    output_conv,
+)
 
 _LEAST_SPREAD = 0.02  # keeps a blank wall's noise from being stretched into a picture
 
@@ -62,7 +69,9 @@ class DepthNetwork(nn.Module):
         height, width = image.shape[2:]
         features = self.body(standardized(image) if self.standardize else 4 * (image - 0.5))
         # Halving rounds odd sides up, so the result may be a few pixels too large.
-        return tuple(head(features)[:, :, :height, :width] for head in self.heads.values())
+        return tuple(
+            in_float32(head, features)[:, :, :height, :width] for head in self.heads.values()
+        )
 
 
 def standardized(image: Tensor) -> Tensor:

@@ -1,11 +1,14 @@
 """A run's folder: its resolved recipe, checkpoint, TensorBoard events and model file."""
 
+import io
 import pickle
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock, Timeout
 from ruamel.yaml import YAML
 from torch.utils.tensorboard import SummaryWriter
 
@@ -54,27 +57,39 @@ class RunFolder:
                 )
         return state
 
-    def open(self, step: int) -> None:
-        """Start writing. TensorBoard drops what a killed run logged after `step`."""
-        if self.writer:
-            self.path.mkdir(parents=True, exist_ok=True)
+    @contextmanager
+    def writing(self, step: int) -> Iterator[None]:
+        """Hold the folder for this run. TensorBoard drops what a killed one logged after `step`."""
+        if not self.writer:
+            yield
+            return
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"Another run is training in {self.path}. Use another folder."
+            ) from None
+        with lock, SummaryWriter(self.path / "events", purge_step=step + 1) as self._events:
+            for draft in self.path.glob(".*.part.pt"):  # left by a kill
+                draft.unlink()
             with replacing(self.path / "resolved-recipe.yaml") as draft:
                 YAML().dump(self._recipe, draft)
-            self._events = SummaryWriter(self.path / "events", purge_step=step + 1, flush_secs=10)
-
-    def close(self) -> None:
-        if self._events:
-            self._events.close()
+            yield
 
     def write_checkpoint(self, **state: Any) -> None:
         if self.writer:
-            with replacing(self.checkpoint) as draft, draft.open("wb") as file:
-                torch.save({"format": FORMAT, "recipe": self._recipe, **state}, file)
+            # Written by torch itself, a full disk would be reported as an internal error.
+            buffer = io.BytesIO()
+            torch.save({"format": FORMAT, "recipe": self._recipe, **state}, buffer)
+            with replacing(self.checkpoint) as draft:
+                draft.write_bytes(buffer.getbuffer())
 
     def add_curves(self, group: str, values: Mapping[str, float], step: int) -> None:
         if self._events:
             for name, value in values.items():
                 self._events.add_scalar(f"{group}/{name}", value, step)
+            self._events.flush()
 
     def add_pictures(self, pictures: Mapping[str, Image], step: int) -> None:
         if self._events:

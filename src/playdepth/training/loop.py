@@ -76,6 +76,10 @@ class Loop:
     def restore(self, checkpoint: dict[str, Any]) -> None:
         self.network.load_state_dict(checkpoint["network"])
         self.optimizer.load_state_dict(checkpoint["optimizer"])
+        for weight, state in self.optimizer.state.items():
+            # The fused step needs its weight's memory layout, which differs between devices.
+            for moment in ("exp_avg", "exp_avg_sq"):
+                state[moment] = torch.empty_like(weight).copy_(state[moment])
         self.status, self.kept = Status(**checkpoint["status"]), checkpoint["kept"]
 
     def run(self, data: TrainingData, show: Progress | None = None) -> Status:
@@ -210,8 +214,8 @@ class _Objective(nn.Module):
     ) -> None:
         super().__init__()
         self.task, self.network = task, network
-        self.device_type, self.bfloat16 = device.type, bfloat16
+        self.device_type, self.mixed = device.type, bfloat16
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        with torch.autocast(self.device_type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(self.device_type, torch.bfloat16, enabled=self.mixed):
             return self.task.loss(self.network, batch)

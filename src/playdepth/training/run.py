@@ -51,11 +51,8 @@ def train(
     loop = Loop(recipe, task, network, fabric, run)
     if checkpoint:
         loop.restore(checkpoint)
-    run.open(loop.status.step)
-    try:
+    with run.writing(loop.status.step):
         status = loop.run(data, progress if run.writer else None)
-    finally:
-        run.close()
     if not run.writer:
         return None
     export = task.export()

@@ -102,7 +102,7 @@ class GfdTask(Task[GfdOptions]):
         window = covering_window(sample.left, size, rng if training else None)
         with np.errstate(over="ignore"):  # past 65 km is as good as sky
             depth = fit_map(sample.depth[window], size).astype(np.float16)
-        example = {"image": fit_image(sample.left[window], size), "depth": depth}
+        example: Example = {"image": fit_image(sample.left[window], size), "depth": depth}
         # Frames that lack a head's layer still train the others.
         if self.options.normals:
             example["normals"] = np.zeros((*depth.shape, 3), np.float16)

@@ -1,0 +1,50 @@
+"""Generate the data, train and measure every arm, and print the tables. Run it again to resume."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks.study.arms import ARMS
+from benchmarks.study.jobs import MATCHERS, Job, Study
+from benchmarks.study.sets import SETS
+from benchmarks.study.tables import tables
+from playdepth import runner
+from playdepth.world.job import generate
+
+
+def main(
+    folder: Path,
+    steps: Annotated[int, typer.Option(help="The budget of every arm.")] = 2000,
+    seeds: int = 2,
+    workers: Annotated[int, typer.Option(help="Processes; they share one GPU.")] = 1,
+    views: Annotated[Path | None, typer.Option(help="Generated single views to use.")] = None,
+    nyu: Annotated[Path | None, typer.Option(help="NYU v2, to score on as well.")] = None,
+    arm: Annotated[list[str] | None, typer.Option(help="Run only these arms.")] = None,
+    data_only: Annotated[bool, typer.Option(help="Stop once the data is there.")] = False,
+) -> None:
+    study = Study(folder, steps, views, nyu)
+    jobs = [Job(name, seed) for seed in range(seeds) for name in ARMS] + list(map(Job, MATCHERS))
+    jobs = [job for job in jobs if not arm or job.arm in arm]
+    needed = {name for job in jobs if not study.scores(job) for name in job.sets}
+    for name in sorted(needed - {"views"} if views else needed):
+        preset = SETS[name]
+        assert preset.count is not None
+        print(f"Generating {name}", file=sys.stderr)
+        generate(
+            study.data(name), preset.count, preset.settings, splits=preset.splits, workers=workers
+        )
+    if data_only:
+        return
+    failed = []
+    for job, done in runner.run(study.run, jobs, workers=workers):
+        print(f"{job}: {'done' if done else 'FAILED'}", file=sys.stderr)
+        failed += [] if done else [str(job)]
+    print(*tables(study, range(seeds)), sep="\n\n")
+    if failed:
+        sys.exit(f"error: these failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,81 @@
+"""The study's scores as Markdown. A cell is the seeds' mean, plus or minus half their range."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from benchmarks.study.jobs import CONDITIONS, Job, Study
+
+_REPORT = ["AbsRel", "SqRel", "RMSE", "RMSE-log", "identical views", "random dots"]
+_QUALITY = ["AbsRel", "RMSE-SI", "boundary-F", "ripple", "NYU AbsRel"]
+
+# Title: its columns, and its rows as label: arm.
+_SINGLE_IMAGE: dict[str, tuple[list[str], dict[str, str]]] = {
+    "Targets": (
+        ["fitted AbsRel", "WHDR", "NYU WHDR"],
+        {"log": "baseline", "standardised": "standardized", "equalised": "equalized"},
+    ),
+    "Gradient term": (
+        _QUALITY,
+        {"alpha 0": "no-gradient", "alpha 0.5": "baseline", "alpha 2": "more-gradient"},
+    ),
+    "Batch norm": (_QUALITY, {"without": "baseline", "with": "batch-norm"}),
+    "Upsampling": (
+        _QUALITY,
+        {"sub-pixel": "baseline", "bilinear": "bilinear", "transposed": "transposed"},
+    ),
+    "Input": (
+        ["AbsRel", "tinted AbsRel", "NYU AbsRel"],
+        {"standardised": "baseline", "raw": "raw-input"},
+    ),
+    "Training frames": (
+        [f"{condition} AbsRel" for condition in CONDITIONS],
+        {"daylight only": "daylight", "relit": "relit"},
+    ),
+    "Network": (
+        ["leak", "signed leak", "AbsRel", "ripple", "NYU AbsRel"],
+        {
+            "residual": "baseline",
+            "residual, raw input": "raw-input",
+            "U-Net": "unet",
+            "DeepLab-style": "deeplab",
+        },
+    ),
+    "Blur augmentation": (
+        ["AbsRel", "blurred AbsRel", "NYU AbsRel"],
+        {"without": "baseline", "with": "blurred"},
+    ),
+}
+
+
+def tables(study: Study, seeds: Sequence[int]) -> Iterator[str]:
+    def row(arm: str, columns: Sequence[str], prefix: str = "", once: bool = False) -> list[str]:
+        runs = [study.scores(Job(arm, seed)) for seed in ([0] if once else seeds)]
+        return [_cell([run.get(prefix + column) for run in runs]) for column in columns]
+
+    streets = {
+        f"{stage}, {label}": row(arm, _REPORT, f"{stage} ")
+        for arm, label in (("whole-pairs", "no crops"), ("cropped-pairs", "crops"))
+        for stage in ("coarse", "refined")
+    }
+    streets |= {f"`{name}`": row(name, _REPORT, once=True) for name in ("ssd", "sgm")}
+    yield _table(
+        "Streets", _REPORT, streets | {"constant map": row("constant", _REPORT, once=True)}
+    )
+    for title, (columns, arms) in _SINGLE_IMAGE.items():
+        rows = {label: row(arm, columns) for label, arm in arms.items()}
+        rows["constant map"] = row(next(iter(arms.values())), columns, "constant ", once=True)
+        yield _table(title, columns, rows)
+
+
+def _cell(scores: Sequence[float | None]) -> str:
+    known = [score for score in scores if score is not None]
+    if not known:
+        return ""
+    mean, spread = sum(known) / len(known), (max(known) - min(known)) / 2
+    digits = 3 if abs(mean) < 1 else 2 if abs(mean) < 10 else 1
+    return f"{mean:.{digits}f}" + (f" ± {spread:.{digits}f}" if len(known) > 1 else "")
+
+
+def _table(title: str, columns: Sequence[str], rows: Mapping[str, Sequence[str]]) -> str:
+    lines = [[title, *columns], ["---"] * (1 + len(columns))]
+    lines += [[label, *cells] for label, cells in rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
