@@ -21,6 +21,7 @@ from playdepth.sample import Sample
 from playdepth.training import augment
 from playdepth.training.features import FeatureCache
 from playdepth.training.frames import covering_window, fit_map
+from playdepth.training.photography import photographed
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.task import Batch, Example, Export, Settings, Task
 
@@ -105,7 +106,8 @@ class DinoTask(Task[DinoOptions]):
         image, depth = augment.to_float(batch["image"]), batch["depth"][:, None]
         if training and not self.options.cached_variants:
             image, depth = self._moved(image, depth)
-            image = self._photographed(image) if self.options.photometric else image
+            if self.options.photometric:
+                image = photographed(image, depth, self.options.photometric)
         log_depth, valid, sky = losses.log_depth(depth[:, 0], self.options.far)
         image = image.contiguous(memory_format=torch.channels_last)
         prepared = {"image": image, "log_depth": log_depth, "valid": valid, "sky": sky}
@@ -183,21 +185,6 @@ class DinoTask(Task[DinoOptions]):
         grid = augment.random_windows(image, size, 1 / zoom, shift=0.7, mirrored=mirrored)
         depth = augment.resample(depth[window], grid, nearest=True)
         return augment.resample(image[window], grid), depth
-
-    def _photographed(self, image: Tensor) -> Tensor:
-        """Uneven light, a lens, a sensor and a camera's own processing."""
-        strength = self.options.photometric
-        patches = torch.randn(len(image), 1, 4, 5, device=image.device)
-        light = functional.interpolate(patches, image.shape[2:], mode="bilinear")
-        image = image * (light * augment.uniform(image, 0, 0.2 * strength)).exp()
-        image = augment.recolour(augment.blur(image, 1.5 * strength), strength)
-        image = torch.where(augment.uniform(image, 0, 1) < 0.05, image.mean(1, keepdim=True), image)
-        contrast = augment.uniform(image, 1 - 0.25 * strength, 1 + 0.3 * strength)
-        image = torch.lerp(image.mean((1, 2, 3), keepdim=True), image, contrast)
-        image = augment.add_noise(image, 0.04 * strength)
-        soft = functional.avg_pool2d(functional.pad(image, (1, 1, 1, 1), "replicate"), 3, 1)
-        image = image + augment.uniform(image, -1, 1).relu() * (image - soft)
-        return augment.add_border(image.clamp(0, 1), 0.025, chance=0.3)
 
 
 def _features(network: Dino, batch: Batch) -> Tensor:
