@@ -53,7 +53,7 @@ class Camera:
 
     @property
     def matrix(self) -> Matrix:
-        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], np.float64)
 
     @property
     def distorts(self) -> bool:

@@ -113,5 +113,10 @@ def _prediction(matched: Matched, fov: float | None) -> Prediction:
 
 def _relative_depth(disparity: Map) -> Map:
     """width / disparity, after a shift that keeps the farthest pixel short of infinity."""
-    depth = disparity + max(np.float32(0), 1 - np.fmin.reduce(disparity, axis=None))
-    return np.divide(np.float32(disparity.shape[1]), depth, out=depth)
+    width, lowest = disparity.shape[1], float(np.fmin.reduce(disparity, axis=None))
+    shift = max(0, 1 - lowest)
+    if (toe_in := -lowest - width / 32) > 0:
+        # Infinity could be anywhere. Just behind the scene, it would stretch a cloud grotesquely.
+        shift += min(toe_in, float(np.fmax.reduce(disparity, axis=None)) - lowest)
+    depth = disparity + np.float32(shift)
+    return np.divide(np.float32(width), depth, out=depth)

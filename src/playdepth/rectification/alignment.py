@@ -29,7 +29,7 @@ class Alignment:
     order_checked: bool = False
     """Whether negative disparities have been explained."""
     rest: int = 0
-    """How many more doubtful frames may pass before one is looked into again."""
+    """How many frames must pass before a doubtful one is looked into again."""
 
     def apply(self, first: Image, second: Image) -> tuple[Image, Image]:
         """The rectified left and right views."""

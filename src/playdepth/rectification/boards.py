@@ -126,7 +126,7 @@ class Charuco(Chessboard):
         if ids is None or not spans_a_plane(self.points[np.ravel(ids)]):
             return None
         # The markers' own corners lie an eighth of a square away.
-        return _refined(image, small, np.asarray(ids, np.intp).ravel(), pixels, reach=0.12)
+        return _refined(image, small, np.asarray(ids, np.intp).ravel(), pixels, reach=0.08)
 
     def pair(self, left: Corners, right: Corners) -> Corners:
         return right

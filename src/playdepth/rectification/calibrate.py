@@ -236,8 +236,8 @@ def _fit_pose(
     size = left.width, left.height
     shared = [sighting.shared for sighting in sightings]
     points = [board.points[pair[0].ids] for pair in shared]
-    # Fitting the lenses again, together, helps only if it sees every corner that they came from.
-    joint = left.lens == "pinhole" and all(len(found) == len(board.points) for found in points)
+    # OpenCV's joint fit of two fisheye lenses is fragile, so those stay as they are.
+    joint = left.lens == "pinhole"
     pixels: list[list[Any]] = []
     lenses: list[Any] = []
     for side, camera in enumerate((left, right)):

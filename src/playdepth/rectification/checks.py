@@ -18,7 +18,7 @@ from playdepth.rectification.alignment import Alignment
 from playdepth.rectification.features import Correspondences, find_correspondences
 from playdepth.rectification.order import weigh_order
 from playdepth.rectification.probe import Probe, probe
-from playdepth.rectification.repair import best_reading, level_rows
+from playdepth.rectification.repair import best_reading, level_rows, tolerance
 
 Matcher = Callable[[Image, Image], Match]
 
@@ -63,16 +63,17 @@ def match_checked(matcher: Matcher, pair: Pair, alignment: Alignment) -> Matched
     def attempt(alignment: Alignment) -> tuple[Matched, Probe]:
         left, right = alignment.apply(pair.first, pair.second)
         match = matcher(left, right)
-        glance = probe(left, right, match.disparity, pair.floor(alignment))
+        glance = probe(left, right, match, pair.floor(alignment))
         return Matched(left, match, alignment, glance.row_error), glance
 
+    resting = alignment.rest > 0
+    if resting:
+        alignment = replace(alignment, rest=alignment.rest - 1)
     result, glance = attempt(alignment)
     if (glance.still or not glance.sound) and np.array_equal(pair.first, pair.second):
         raise InputError(f"The {pair.names} are identical. Give the left and the right view.")
-    if glance.sound and (glance.negative < _NEGATIVE_SHARE or alignment.order_checked):
+    if resting or _is_settled(glance, alignment):
         return result._replace(notes=_no_parallax(result.match) if glance.still else ())
-    if alignment.rest:
-        return result._replace(alignment=replace(alignment, rest=alignment.rest - 1))
 
     points = None
     if glance.sound:
@@ -85,7 +86,13 @@ def match_checked(matcher: Matcher, pair: Pair, alignment: Alignment) -> Matched
     if not better.moves_like(alignment):
         result, glance = attempt(better)
     notes = _missed(result.match.disparity, better, points) if points and not glance.sound else ()
-    return result._replace(alignment=replace(better, rest=_REST_FRAMES), notes=notes)
+    # A stream that stays doubtful for no cause that can be found must not pay on every frame.
+    rest = 0 if _is_settled(glance, better) else _REST_FRAMES
+    return result._replace(alignment=replace(better, rest=rest), notes=notes)
+
+
+def _is_settled(glance: Probe, alignment: Alignment) -> bool:
+    return glance.sound and (glance.negative < _NEGATIVE_SHARE or alignment.order_checked)
 
 
 def _correspondences(pair: Pair, glance: Probe) -> Correspondences | None:
@@ -110,6 +117,9 @@ def _repaired(pair: Pair, alignment: Alignment, points: Correspondences) -> Alig
     disparities = left[:, 0] - right[:, 0]
     # Cameras that had to be aligned may be toed in, and then swapped views look positive.
     loose = alignment.rig is None and levelled is not reading and not pair.lowest
+    if loose and points.are_flat(1.5 * tolerance(alignment.size)):
+        text = "The views show no parallax: the scene is flat or far, or the camera only turned."
+        return levelled.noting(Note(text, "no-parallax"))
     if not loose and np.mean(disparities < pair.floor(alignment)) < _NEGATIVE_SHARE:
         return levelled
     swapped, judged = _judge_order(pair, levelled, disparities)
@@ -162,7 +172,7 @@ def _missed(disparity: Map, alignment: Alignment, points: Correspondences) -> tu
     lowest, highest = (round(bound) for bound in np.percentile(expected, (2, 98)))
     text = (
         f"Most of the scene was not matched. Its disparities run from about {lowest} to {highest}: "
-        "give a range that holds them."
+        "if you gave a range, widen it."
     )
     return (Note(text, "range", lowest=lowest, highest=highest),)
 

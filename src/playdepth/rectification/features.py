@@ -22,6 +22,11 @@ class Correspondences(NamedTuple):
     features: int
     """How many features the poorer image has. With few, a lack of matches proves nothing."""
 
+    def are_flat(self, slack: float) -> bool:
+        """Whether one homography explains them all, to `slack` pixels: they show no relief."""
+        fitting = cv2.findHomography(self.first, self.second, cv2.RANSAC, slack)[1]
+        return fitting is not None and bool(np.mean(fitting) > 0.95)
+
 
 def find_correspondences(first: Image, second: Image) -> Correspondences:
     (pixels, descriptors), (other_pixels, other_descriptors) = _features(first), _features(second)

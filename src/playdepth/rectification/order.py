@@ -23,7 +23,7 @@ _LEAST_CONTRAST = 30  # summed over the three channels
 
 class Order(NamedTuple):
     evidence: float
-    """Above zero for swapped views: up to 3 from occlusions, and 1 from the ground."""
+    """Above zero for swapped views: up to 4 from occlusions, and 1 from the ground."""
     votes: int
     """How many rows of occlusions had a say."""
 
@@ -44,7 +44,7 @@ def weigh_order(left: Image, right: Image) -> Order:
     # Neighbouring rows repeat each other, so only a share of the votes counts as independent.
     occlusions = (nearer - farther) / np.sqrt(4 * (votes + 10) + (votes / 16) ** 2)
     ground = -_nearer_below(match.disparity, match.measured) / 0.2
-    return Order(float(np.clip(occlusions, -3, 3) + np.clip(ground, -1, 1)), votes)
+    return Order(float(np.clip(occlusions, -4, 4) + np.clip(ground, -1, 1)), votes)
 
 
 def _nearer_below(disparity: Map, measured: Mask) -> float:

@@ -5,20 +5,23 @@ In a rectified pair its own row wins. After drift another row does, and in an un
 or badly aligned pair hardly any.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from playdepth.arrays import Image, Map
 from playdepth.kernels import kernel
+from playdepth.matching.match import Match
 
 _REACH = 3  # steps up and down
 _LEAST_TEXTURE = 3.0  # grey levels from one row to the next, RMS
 _LEAST_CORRELATION = 0.7
 _CLEAR_WIN = 0.75  # the winner's 1 - correlation, as a share of the loser's
-# A level patch scores 1 and an off one -1. On benchmark pairs the mean is above 0.3, and with any
-# fault below 0.2. The probe stops once it is far enough ahead, mostly after some 20 patches.
-_SOUND_SCORE = 0.25
+# A level patch scores 1 and an off one -1: clean benchmark pairs average 0.3 to 1. A periodic
+# texture can lift a faulty pair that high, so a pair that the matcher mostly filled in needs twice
+# this. The probe stops once it is safely ahead, mostly after some 20 patches.
+_SOUND_SCORE = 0.2
 _SAFE_LEAD = 8
 _MOST_PATCHES = 400
 _FEWEST_TEXTURED = 6
@@ -39,13 +42,16 @@ class Probe(NamedTuple):
     """The median distance to a patch's best row, in pixels."""
 
 
-def probe(left: Image, right: Image, disparity: Map, floor: float) -> Probe:
+def probe(left: Image, right: Image, match: Match, floor: float) -> Probe:
     """The patches' size, and so the cost, follows the image's."""
-    scale = disparity.size**0.5
-    side, step = min(max(10, round(scale / 36)), 64), max(1, round(scale / 700))
-    textured, level, off, negative, moved, error = _probe(left, right, disparity, side, step, floor)
+    scale = match.disparity.size**0.5
+    side, step = min(max(10, round(scale / 36)), 64), math.ceil(scale / 800)
+    measured = match.measured[side // 2 :: side, side // 2 :: side]
+    needed = _SOUND_SCORE * (1 if np.count_nonzero(measured) > 0.45 * measured.size else 2)
+    counts = _probe(_read_only(left), _read_only(right), match.disparity, side, step, floor, needed)
+    textured, level, off, negative, moved, error = counts
     return Probe(
-        sound=textured < _FEWEST_TEXTURED or level - off >= _SOUND_SCORE * textured,
+        sound=textured < _FEWEST_TEXTURED or level - off >= needed * textured,
         hopeless=level < 0.1 * textured,
         negative=negative / max(level, 1),
         still=level >= _FEWEST_TEXTURED and not moved,
@@ -53,9 +59,16 @@ def probe(left: Image, right: Image, disparity: Map, floor: float) -> Probe:
     )
 
 
+def _read_only(image: Image) -> Image:
+    """Numba would compile again for each mix of writable and read-only images."""
+    view = image.view()
+    view.flags.writeable = False
+    return view
+
+
 @kernel
 def _probe(
-    left: Image, right: Image, disparity: Map, side: int, step: int, floor: float
+    left: Image, right: Image, disparity: Map, side: int, step: int, floor: float, needed: float
 ) -> tuple[int, int, int, int, int, float]:
     """Patch counts and the row error. Level patches win on their own row, off ones on another."""
     height, width = disparity.shape
@@ -68,7 +81,7 @@ def _probe(
     window[:, :side] = 1
     misfits = np.empty(2 * _REACH + 1)
     for index in range(_MOST_PATCHES if min(height - 2 * margin, width) > side else 0):
-        if level - off >= _SOUND_SCORE * textured + _SAFE_LEAD:
+        if level - off >= needed * textured + _SAFE_LEAD:
             break
         # The R2 sequence: however early it stops, its points are spread evenly.
         y = margin + int((height - side - 2 * margin) * ((0.5 + index * 0.569840) % 1))

@@ -37,18 +37,18 @@ def level_rows(alignment: Alignment, points: Correspondences, names: str) -> Ali
     if before <= limit:
         return alignment
     left, right = alignment.points(points.first, points.second)
-    fit = fit_rows(left, right, alignment.size, good_enough=limit / 3, move_left=rig is None)
+    fit = fit_rows(left, right, alignment.size, good_enough=limit / 1.5, move_left=rig is None)
     small = before <= _MOST_DRIFT * max(alignment.size) and fit.left is None
-    failed = fit.error > 2 * limit or fit.turn > _MOST_TURN
+    failed = fit.spread > 4 * limit or fit.turn > _MOST_TURN
     if rig is not None and (failed or not small):
         raise InputError(
-            f"{rig.source} does not fit the {names}: their rows are {before:.1f} px apart, which is "
-            "more than drift. Calibrate again, or leave the calibration out for relative depth."
+            f"{rig.source} does not fit the {names}: their rows are {before:.1f} px apart, which "
+            "is more than drift. Calibrate again, or leave the calibration out for relative depth."
         )
     if failed:
         raise InputError(
-            f"The {names} cannot be rectified: the camera moved forwards or up, the scene "
-            "moved, or the lens is very wide. Step sideways between shots, or give a calibration."
+            f"The {names} cannot be rectified: the camera moved forwards or up, the "
+            "scene moved, or the lens is very wide. Step sideways, or give a calibration."
         )
     if fit.error > 0.6 * before:
         return alignment

@@ -26,6 +26,8 @@ class RowFit(NamedTuple):
     right: Matrix
     error: float
     """The median row error that remains, in pixels."""
+    spread: float
+    """Its upper quartile, which a fit to the largest surface alone leaves high."""
     turn: float
     """The largest angle by which the left view is turned, in degrees."""
 
@@ -38,12 +40,12 @@ def row_error(left: Matrix, right: Matrix) -> float:
 def fit_rows(
     left: Matrix, right: Matrix, size: tuple[int, int], *, good_enough: float, move_left: bool
 ) -> RowFit:
-    """The simplest fit that leaves an error of `good_enough` pixels, or nearly the least."""
+    """The simplest fit that leaves a spread of `good_enough` pixels, or nearly the least."""
     best = _fit(left, right, size, _SHIFTED)
     for free in (_TURNED, _BOTH_TURNED) if move_left else (_TURNED,):
-        if best.error > good_enough:
+        if best.spread > good_enough:
             freer = _fit(left, right, size, free)
-            best = freer if freer.error < _WORTHWHILE * best.error else best
+            best = freer if freer.spread < _WORTHWHILE * best.spread else best
     return best
 
 
@@ -68,9 +70,9 @@ def _fit(left: Matrix, right: Matrix, size: tuple[int, int], free: int) -> RowFi
         if np.abs(step).max() < 1e-5:
             break
     for_left, for_right = _homographies(parameters, size)
-    error = float(np.median(np.abs(gaps(parameters))))
+    error, spread = np.percentile(np.abs(gaps(parameters)), (50, 75)).tolist()
     turn = float(np.degrees(np.abs(parameters[5:7]).max()))
-    return RowFit(for_left if free == _BOTH_TURNED else None, for_right, error, turn)
+    return RowFit(for_left if free == _BOTH_TURNED else None, for_right, error, spread, turn)
 
 
 def _homographies(parameters: Matrix, size: tuple[int, int]) -> tuple[Matrix, Matrix]:
