@@ -1,0 +1,82 @@
+"""A frame's raw pixels to an upright picture, linear depth and intrinsics."""
+
+import cv2
+import numpy as np
+
+from playdepth.arrays import Map
+from playdepth.capture.passes import WINDOW, Frame, Pass
+from playdepth.capture.scene import Scene, is_held_item
+from playdepth.geometry import Camera, Kind
+from playdepth.geometry.zbuffer import ZBuffer
+from playdepth.sample import Sample
+
+# Wine turns Direct3D into OpenGL. These uniforms are its own, and give it away.
+_WINE_FIXUP = "pos_fixup"
+_WINE_FIXED_FUNCTION = "ffp_projection_matrix"
+
+
+def was_read_back(frame: Frame, scene: Scene) -> bool:
+    read = [pixels and pixels[0] for pixels in (frame.depth, frame.colour)]
+    return read == [scene.depth, scene.colour]
+
+
+def decode(frame: Frame, scene: Scene, metres_per_unit: float | None = None) -> Sample | None:
+    """None if the passes that were read back are not the scene's."""
+    if not (frame.depth and frame.colour and was_read_back(frame, scene)):
+        return None
+    (depth_pass, stored), (colour_pass, bgra) = frame.depth, frame.colour
+    names = {uniform.name for uniform in scene.main.uniforms}
+    direct3d = not names.isdisjoint({_WINE_FIXUP, _WINE_FIXED_FUNCTION})
+    image = cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB)
+    depth = _depth(stored, scene, direct3d=_WINE_FIXUP in names, unit=metres_per_unit or 1.0)
+    if not _is_top_row_first(colour_pass, direct3d):
+        image = cv2.flip(image, 0)
+    if not _is_top_row_first(depth_pass, direct3d):
+        depth = cv2.flip(depth, 0)
+    if scene.projection is None:
+        return Sample(image, depth=depth, kind=Kind.AFFINE_INVERSE)
+    kind = Kind.METRIC if metres_per_unit else Kind.SCALE
+    return Sample(image, depth=depth, kind=kind, camera=_camera(scene))
+
+
+def _is_top_row_first(drawn: Pass, direct3d: bool) -> bool:
+    return drawn.colour != WINDOW and (direct3d or drawn.upper_left)
+
+
+def _depth(stored: Map, scene: Scene, *, direct3d: bool, unit: float) -> Map:
+    main, projection = scene.main, scene.projection
+    if projection is None:
+        buffer = ZBuffer(near=1.0, reversed=main.reversed)
+    else:
+        offset, slope = projection.a, projection.b * unit
+        if not (main.zero_to_one or direct3d):
+            offset, slope = (offset + 1) / 2, slope / 2
+        start, end = main.depth_range
+        buffer = ZBuffer.from_coefficients(start + offset * (end - start), slope * (end - start))
+    depth = buffer.depth(_at_pixel_centres(stored, scene.depth.sample))
+    # A sky is drawn at the far end of the range, or not at all.
+    low, high = sorted(main.depth_range)
+    depth[stored <= low if main.reversed else stored >= high] = np.inf
+    for drawn in scene.passes:
+        if drawn.writes and is_held_item(drawn, main):
+            low, high = sorted(drawn.depth_range)
+            depth[(low <= stored) & (stored <= high)] = np.nan
+    return depth
+
+
+def _at_pixel_centres(stored: Map, sample: tuple[float, float]) -> Map:
+    """Multisampled depth is taken off centre. It is linear on a plane, so it can be moved back."""
+    if sample == (0.5, 0.5):
+        return stored
+    from playdepth.geometry.normals import slopes
+
+    shift = np.array([0.5 - sample[0], 0.5 - sample[1]])
+    return (stored + slopes(stored) @ shift).clip(0, 1)
+
+
+def _camera(scene: Scene) -> Camera:
+    assert scene.projection
+    width, height = scene.depth.size
+    (scale_x, scale_y), (x, y) = scene.projection.scale, scene.projection.offset
+    cx, cy = (1 + x) * width / 2 - 0.5, (1 - y) * height / 2 - 0.5
+    return Camera(scale_x * width / 2, scale_y * height / 2, cx, cy, width, height)

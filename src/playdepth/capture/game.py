@@ -1,0 +1,162 @@
+"""A running game, one frame at a time."""
+
+import os
+import select
+import shutil
+import socket
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import product
+from pathlib import Path
+
+from playdepth.capture.compiler import hook_library
+from playdepth.capture.passes import Frame
+from playdepth.capture.processes import Supervised
+from playdepth.capture.scene import Scene, find_scene
+from playdepth.capture.wire import Editor, Link, Mode, Readback
+from playdepth.errors import InputError, PlaydepthError
+
+STEP = 1 / 30
+"""Seconds of game time in a frame, unless a profile asks for another step."""
+
+_GAME_FOLDERS = ("/usr/games", "/usr/local/games")
+
+
+class GameEnded(PlaydepthError):
+    """The game quit, crashed or hung."""
+
+    def __init__(self, message: str, *, cleanly: bool = False) -> None:
+        super().__init__(message)
+        self.cleanly = cleanly
+
+
+def find_program(*names: str, advice: str = "Check the command.") -> str:
+    """The path of the first of `names` that is installed."""
+    path = os.pathsep.join([os.environ.get("PATH", os.defpath), *_GAME_FOLDERS])
+    for name in names:
+        if found := shutil.which(name, path=path):
+            return found
+    raise InputError(f"Cannot find the program {names[0]}. {advice}")
+
+
+def find_data(game: str, folder: str) -> Path:
+    """A folder of a game's data, wherever the distribution put it."""
+    prefixes = Path(find_program(game)).parents[1], Path("/usr")
+    for prefix, parent in product(prefixes, ("lib", "share/games", "share")):
+        if (found := prefix / parent / game / folder).is_dir():
+            return found
+    raise InputError(f"Cannot find {game}/{folder} under {prefixes[0]}. Install the game's data.")
+
+
+class Game:
+    """A game with the hook loaded. Between calls it waits at the end of a frame."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        scratch: Path,
+        *,
+        environment: Mapping[str, str],
+        offline: bool,
+        timeout: float,
+    ) -> None:
+        self.name = Path(command[0]).name
+        self._timeout = timeout
+        self._link: Link | None = None
+        self._readback = Readback()
+        command = [find_program(command[0]), *command[1:]]
+        library, channel = scratch / "hook.so", scratch / "channel"
+        library.symlink_to(hook_library())  # LD_PRELOAD cannot take the spaces of a home folder
+        self._listener = socket.create_server(str(channel), family=socket.AF_UNIX)
+        hooked = {
+            "LD_PRELOAD": f"{library} {os.environ.get('LD_PRELOAD', '')}".strip(),
+            "PLAYDEPTH_CHANNEL": str(channel),
+            # Wine must draw with OpenGL, on the thread whose clock we hold.
+            "WINE_D3D_CONFIG": "csmt=0,renderer=gl",
+        }
+        self._process = Supervised(
+            command, scratch / "game.log", environment={**hooked, **environment}, offline=offline
+        )
+        self.offline = self._process.offline
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
+        self._listener.close()
+        self._process.close()
+
+    def type(self, line: str) -> None:
+        """Send a line to the game's standard input, where some have a console."""
+        assert self._process.process.stdin
+        with suppress(BrokenPipeError):  # the next frame reports how the game ended
+            self._process.process.stdin.write(f"{line}\n".encode())
+
+    def advance(self, seconds: float, *, step: float = STEP, draw: bool = False) -> None:
+        """Let game time pass as fast as the game can go, which is much faster with no drawing."""
+        for _ in range(max(1, round(seconds / step))):
+            self.frame(Mode.PLAY if draw else Mode.SKIP, step)
+
+    def wait(self, seconds: float) -> None:
+        """Let real time pass, for what the game does on other threads, such as loading."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self.frame(Mode.SKIP, None)
+            time.sleep(STEP)
+
+    def frame(self, mode: Mode, step: float | None, editor: Editor | None = None) -> Frame:
+        """Run one frame of `step` seconds: 0 is frozen, and None is real time."""
+        self.begin(mode, step)
+        return self.finish(editor)
+
+    def begin(self, mode: Mode, step: float | None) -> None:
+        """Start a frame, and return while the game draws it."""
+        link = self._connected()
+        with self._noticing_the_end():
+            link.order(mode, step, self._readback)
+
+    def finish(self, editor: Editor | None = None) -> Frame:
+        with self._noticing_the_end():
+            return self._connected().receive(editor)
+        return Frame()
+
+    def analyse(self, frame: Frame) -> Scene | None:
+        """Find the frame's scene, and have the same passes of the next frame read back."""
+        if scene := find_scene(frame.passes):
+            numbered = [each for each in frame.passes if each.size == scene.depth.size]
+            places = numbered.index(scene.depth), numbered.index(scene.colour)
+            self._readback = Readback(scene.depth.size, *places)
+        return scene
+
+    def _connected(self) -> Link:
+        deadline = time.monotonic() + self._timeout
+        while not self._link:
+            if select.select([self._listener], [], [], 0.05)[0]:
+                self._link = Link(self._listener.accept()[0])
+                self._link.connection.settimeout(self._timeout)
+                self.finish()
+            elif (status := self._process.process.poll()) is not None:
+                raise GameEnded(f"{self.name} {self._process.ending()}.", cleanly=status == 0)
+            elif time.monotonic() > deadline:
+                raise self._hung()
+        return self._link
+
+    @contextmanager
+    def _noticing_the_end(self) -> Iterator[None]:
+        """A lost connection is followed by the game's exit, or by a launcher's real game."""
+        try:
+            yield
+        except TimeoutError:
+            raise self._hung() from None
+        except (EOFError, ConnectionError):
+            assert self._link
+            self._link.close()
+            self._link = None
+            self._connected().order(Mode.PLAY, None, Readback())
+            self.finish()
+
+    def _hung(self) -> GameEnded:
+        return GameEnded(
+            f"{self.name} showed no OpenGL frame for {self._timeout:g} s"
+            f"{self._process.last_words()}. If it is only slow, raise --timeout."
+        )

@@ -1,0 +1,133 @@
+/* Reports every place where a draw could keep a 4x4 matrix, and lets Python change them for
+ * that one draw. Reading them at the draw works however and whenever the game uploaded them. */
+#include "hook.h"
+
+enum { MAX_FLOATS = 256, NAME_SIZE = 32 };
+
+static struct slot {
+    enum { FIXED_FUNCTION, MATRIX, VECTORS, BLOCK } kind;
+    int location, count;
+    float values[MAX_FLOATS];
+    int buffer, start, size, block_size, stand_in; /* of a block */
+    bool edited;
+} slots[64];
+static int slot_count;
+
+static int smaller(int a, int b) { return a < b ? a : b; }
+
+static void report(const struct slot *slot, const char *name) {
+    size_t size = slot->count * sizeof(float);
+    char *message = channel_message(UNIFORM, NAME_SIZE + size);
+    memset(message, 0, NAME_SIZE);
+    memcpy(message, name, strnlen(name, NAME_SIZE));
+    memcpy(message + NAME_SIZE, slot->values, size);
+}
+
+static struct slot *new_slot(int kind, int location, int count) {
+    slots[slot_count] = (struct slot){kind, .location = location, .count = smaller(count, MAX_FLOATS)};
+    return &slots[slot_count++];
+}
+
+static void report_plain(int program, int index, bool single_vectors) {
+    char name[256];
+    int length = 0;
+    unsigned type = 0;
+    gl.GetActiveUniform(program, index, sizeof name, NULL, &length, &type, name);
+    bool vectors = type == GL_FLOAT_VEC4 && (length >= 4 || single_vectors);
+    int location = vectors || type == GL_FLOAT_MAT4 ? gl.GetUniformLocation(program, name) : -1;
+    if (location < 0) return;
+    struct slot *slot = new_slot(vectors ? VECTORS : MATRIX, location, vectors ? 4 * length : 16);
+    for (int i = 0; i < (vectors ? slot->count / 4 : 1); i++)
+        gl.GetUniformfv(program, location + i, slot->values + 4 * i);
+    report(slot, name);
+}
+
+static void report_block(int program, int index) {
+    int binding = 0, size = 0, buffer = 0, available = 0;
+    gl.GetActiveUniformBlockiv(program, index, GL_UNIFORM_BLOCK_BINDING, &binding);
+    gl.GetActiveUniformBlockiv(program, index, GL_UNIFORM_BLOCK_DATA_SIZE, &size);
+    gl.GetIntegeri_v(GL_UNIFORM_BUFFER_BINDING, binding, &buffer);
+    if (!buffer) return;
+    struct slot *slot = new_slot(BLOCK, binding, 0);
+    gl.GetIntegeri_v(GL_UNIFORM_BUFFER_START, binding, &slot->start);
+    gl.GetIntegeri_v(GL_UNIFORM_BUFFER_SIZE, binding, &slot->size);
+    int reading = gl_integer(GL_COPY_READ_BUFFER);
+    gl.BindBuffer(GL_COPY_READ_BUFFER, slot->buffer = buffer);
+    gl.GetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &available);
+    slot->block_size = available > slot->start ? smaller(size, available - slot->start) : 0;
+    slot->count = smaller(slot->block_size / 16 * 4, MAX_FLOATS);
+    gl.GetBufferSubData(GL_COPY_READ_BUFFER, slot->start, 4 * slot->count, slot->values);
+    gl.BindBuffer(GL_COPY_READ_BUFFER, reading);
+    report(slot, "");
+}
+
+void report_uniforms(bool single_vectors) {
+    slot_count = 0;
+    if (gl_has_fixed_function()) {
+        struct slot *slot = new_slot(FIXED_FUNCTION, 0, 16);
+        gl.GetFloatv(GL_PROJECTION_MATRIX, slot->values);
+        report(slot, "gl_ProjectionMatrix");
+    }
+    int program = gl_integer(GL_CURRENT_PROGRAM), uniforms = 0, blocks = 0;
+    if (!program) return;
+    gl.GetProgramiv(program, GL_ACTIVE_UNIFORM_BLOCKS, &blocks);
+    gl.GetProgramiv(program, GL_ACTIVE_UNIFORMS, &uniforms);
+    for (int i = 0; i < blocks && slot_count < COUNT(slots); i++) report_block(program, i);
+    for (int i = 0; i < uniforms && slot_count < COUNT(slots); i++)
+        report_plain(program, i, single_vectors);
+}
+
+/* The game's buffer may be immutable or in use, so the draw gets an edited copy of the block. */
+static void bind_stand_in(struct slot *slot, const float *values) {
+    int reading = gl_integer(GL_COPY_READ_BUFFER);
+    gl.GenBuffers(1, &slot->stand_in);
+    gl.BindBuffer(GL_COPY_READ_BUFFER, slot->buffer);
+    gl.BindBufferBase(GL_UNIFORM_BUFFER, slot->location, slot->stand_in);
+    gl.BufferData(GL_UNIFORM_BUFFER, slot->block_size, NULL, GL_STREAM_DRAW);
+    gl.CopyBufferSubData(GL_COPY_READ_BUFFER, GL_UNIFORM_BUFFER, slot->start, 0, slot->block_size);
+    gl.BufferSubData(GL_UNIFORM_BUFFER, 0, 4 * slot->count, values);
+    gl.BindBuffer(GL_COPY_READ_BUFFER, reading);
+}
+
+static void bind_original(struct slot *slot) {
+    if (slot->size)
+        gl.BindBufferRange(GL_UNIFORM_BUFFER, slot->location, slot->buffer, slot->start, slot->size);
+    else gl.BindBufferBase(GL_UNIFORM_BUFFER, slot->location, slot->buffer);
+    gl.DeleteBuffers(1, &slot->stand_in);
+}
+
+static void upload(struct slot *slot, const float *values) {
+    if (slot->kind == MATRIX) {
+        gl.UniformMatrix4fv(slot->location, 1, false, values);
+    } else if (slot->kind == VECTORS) {
+        gl.Uniform4fv(slot->location, slot->count / 4, values);
+    } else if (slot->kind == FIXED_FUNCTION) {
+        int mode = gl_integer(GL_MATRIX_MODE);
+        gl.MatrixMode(GL_PROJECTION);
+        gl.LoadMatrixf(values);
+        gl.MatrixMode(mode);
+    } else {
+        int bound = gl_integer(GL_UNIFORM_BUFFER_BINDING);
+        if (values == slot->values) bind_original(slot);
+        else bind_stand_in(slot, values);
+        gl.BindBuffer(GL_UNIFORM_BUFFER, bound);
+    }
+}
+
+/* The reply is any number of (slot index, its new values), then -1. */
+void edit_uniforms(void) {
+    int index;
+    float values[MAX_FLOATS];
+    while (channel_receive(&index, sizeof index) && index >= 0 && index < slot_count &&
+           channel_receive(values, slots[index].count * sizeof(float))) {
+        upload(&slots[index], values);
+        slots[index].edited = true;
+    }
+}
+
+void restore_uniforms(void) {
+    while (slot_count) {
+        struct slot *slot = &slots[--slot_count];
+        if (slot->edited) upload(slot, slot->values);
+    }
+}

@@ -1,0 +1,201 @@
+"""What a profile works with: it launches a game, steers it, and asks for shots."""
+
+import math
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playdepth.capture import quality, shots
+from playdepth.capture.album import Album
+from playdepth.capture.game import Game, GameEnded
+from playdepth.capture.options import Options
+from playdepth.capture.profile import Profile
+from playdepth.capture.projection import Projection
+from playdepth.capture.quality import Drop
+from playdepth.capture.wire import Mode
+from playdepth.errors import PlaydepthError
+from playdepth.sample import Sample
+
+MAX_DROPS_IN_A_ROW = 300
+_WET = ("rainy", "stormy")
+_SECONDS_A_SCENE = 60
+_MOST_SHOTS_A_VISIT = 100
+_TRIES_A_SHOT = 4
+
+
+class Session:
+    def __init__(
+        self,
+        profile: Profile,
+        options: Options,
+        album: Album,
+        scratch: Path,
+        environment: Mapping[str, str],
+    ) -> None:
+        self.size = options.size
+        """The window size, as (width, height), to ask the game for."""
+        self.rng = np.random.default_rng([options.seed, album.count])
+        """Seeded, and different after resuming, so that views are not repeated."""
+        self.home = scratch / "home"
+        """The game's home folder, which is deleted afterwards."""
+        self.home.mkdir()
+        self._profile, self._options, self._album = profile, options, album
+        self._scratch, self._environment = scratch, environment
+        self._unit = options.metres_per_unit or profile.metres_per_unit
+        self._running = ExitStack()
+        self._game: Game | None = None
+        self._view: Sample | None = None
+        self._drops_in_a_row = 0
+
+    @property
+    def game(self) -> Game:
+        if self._game is None:
+            raise PlaydepthError(f"The profile {self._profile.name} must launch a game first.")
+        return self._game
+
+    def close(self) -> None:
+        self._running.close()
+
+    def launch(self, command: Sequence[object], **environment: str) -> Game:
+        """Start a game, after ending the one before."""
+        self.close()
+        game = Game(
+            [str(word) for word in command],
+            Path(tempfile.mkdtemp(dir=self._scratch)),
+            environment={**self._environment, **environment},
+            offline=not self._options.network,
+            timeout=self._options.timeout,
+        )
+        self._game = self._running.enter_context(closing(game))
+        self._album.was_online |= not game.offline
+        return game
+
+    def tour(self, levels: Sequence[str], *, least: int = 1) -> Iterator[tuple[str, Iterator[int]]]:
+        """Levels in random order, for ever, each with a loop that lasts for its share of shots.
+
+        A share is at least `least` frames. A level with few good views is left early.
+        """
+        while True:
+            for visited, index in enumerate(self.rng.permutation(len(levels))):
+                share = min(self._album.remaining / (len(levels) - visited), _MOST_SHOTS_A_VISIT)
+                yield levels[index], self._tries(max(least, math.ceil(share)))
+
+    def wait_until(self, condition: Callable[[], object], *, every: float = 0.05) -> None:
+        """Let real time pass until the game has done something, such as loading."""
+        deadline = time.monotonic() + self._options.timeout
+        while not condition():
+            if time.monotonic() > deadline:
+                raise GameEnded(
+                    f"{self.game.name} did not get to where its profile expects it in "
+                    f"{self._options.timeout:g} s. If it is only slow, raise --timeout."
+                )
+            self.game.wait(every)
+
+    def wait_for_scene(self, every: float = 0.5) -> None:
+        """Pass menus and loading screens, looking for a 3D scene every so many seconds."""
+
+        def shows_scene() -> object:
+            scene = self.game.analyse(self.game.frame(Mode.DESCRIBE, None))
+            return scene and scene.projection
+
+        self.wait_until(shows_scene, every=every)
+
+    def wait_until_still(self, every: float = 0.4, *, checks: int = 30) -> None:
+        """Wait, for a while, until a world that loads piece by piece has stopped changing."""
+        before = None
+        for _ in range(checks):
+            self.game.wait(every)
+            taken = shots.take(self.game, None)
+            depth = None if isinstance(taken, Drop) else taken[0].depth
+            if depth is not None and before is not None and quality.same_geometry(before, depth):
+                return
+            before = depth
+
+    def shoot(self, scene: str, **conditions: Any) -> bool:
+        """Freeze the game and store its view, if it is a good one. `conditions` go into `meta`."""
+        self._view = None
+        taken = self._settled_shot()
+        if isinstance(taken, Drop):
+            return self._keep(taken)
+        left, projection = taken
+        if reason := quality.dullness(left):
+            return self._keep(reason)
+        view = f"{scene}/{self._album.count}"
+        sample = self._completed(replace(left, scene=scene, view=view, meta=conditions), projection)
+        if (kept := self._keep(sample)) and isinstance(sample, Sample):
+            self._view = sample
+        return kept
+
+    def relight(self, **conditions: Any) -> bool:
+        """Store the last shot's view again in the present light, with that shot's depth."""
+        if (view := self._view) is None:
+            return False
+        taken = self._settled_shot()
+        if isinstance(taken, Drop):
+            return self._keep(taken)
+        again, projection = taken
+        assert view.depth is not None and again.depth is not None
+        wet = conditions.get("weather") in _WET
+        if not quality.same_geometry(view.depth, again.depth, particles=wet):
+            return self._keep(Drop.MOVED)
+        sample = replace(view, left=again.left, meta=conditions)
+        if view.rig and projection:
+            pair = shots.add_right_view(self.game, again, projection, view.rig.baseline, self._unit)
+            if isinstance(pair, Drop):
+                return self._keep(pair)
+            sample = replace(sample, right=pair.right)
+        return self._keep(quality.flaw(sample) or sample)
+
+    def watch(self) -> None:
+        """Let the game run in real time, and store a frame at each interval until it ends."""
+        recording, start = self._album.count, time.monotonic()
+        for taken in shots.watch(
+            self.game, self._unit, self._options.interval, frozen=self._options.stereo
+        ):
+            if isinstance(taken, Drop):
+                self._album.offer(taken)
+                continue
+            minute = int((time.monotonic() - start) // _SECONDS_A_SCENE)
+            left = replace(taken[0], scene=f"{self._profile.name}-{recording}-{minute}")
+            self._album.offer(self._completed(left, taken[1]))
+
+    def _tries(self, share: int) -> Iterator[int]:
+        goal = self._album.count + share
+        return takewhile(lambda _: self._album.count < goal, range(_TRIES_A_SHOT * share))
+
+    def _settled_shot(self) -> shots.Shot | Drop:
+        # Games reuse what earlier frames drew, such as shadow maps and visibility tests.
+        for _ in range(self._profile.settling_frames):
+            self.game.frame(Mode.PLAY, 0)
+        return shots.take(self.game, self._unit)
+
+    def _completed(self, left: Sample, projection: Projection | None) -> Sample | Drop:
+        """`left` with any right view, or the reason not to keep it."""
+        reason = quality.flaw(left) if self._options.checks else None
+        if reason or not self._options.stereo:
+            return reason or left
+        if projection is None:
+            return Drop.NO_PROJECTION
+        baseline = self._options.baseline or shots.choose_baseline(left, self.rng)
+        pair = shots.add_right_view(self.game, left, projection, baseline, self._unit)
+        if isinstance(pair, Drop) or not self._options.checks:
+            return pair
+        return quality.flaw(pair) or pair
+
+    def _keep(self, sample: Sample | Drop) -> bool:
+        kept = self._album.offer(sample)
+        self._drops_in_a_row = 0 if kept else self._drops_in_a_row + 1
+        if self._drops_in_a_row == MAX_DROPS_IN_A_ROW:
+            reason = self._album.dropped.most_common(1)[0][0]
+            raise PlaydepthError(
+                f"{self.game.name} gave no usable view in {MAX_DROPS_IN_A_ROW} tries, mostly for "
+                f"this reason: {reason}. The profile may not suit this version of the game."
+            )
+        return kept
