@@ -134,7 +134,7 @@ class Rig:
             self,
             left=self.right,
             right=self.left,
-            right_from_left=np.linalg.inv(self.right_from_left),
+            right_from_left=np.linalg.inv(self.right_from_left).astype(np.float64),
             modes=tuple(mode.swapped() for mode in self.modes),
             rectified_cameras=ideal and (ideal[1], ideal[0]),
         )

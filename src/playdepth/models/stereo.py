@@ -91,7 +91,7 @@ def _prediction(matched: Matched, fov: float | None) -> Prediction:
     match, alignment = matched.match, matched.alignment
     rig = alignment.rig
     if rig is None:
-        depth, kind = _relative_depth(match.disparity), Kind.AFFINE_INVERSE
+        depth, kind = relative_depth(match.disparity), Kind.AFFINE_INVERSE
         camera = None if fov is None else Camera.from_fov(fov, *alignment.size)
     else:
         depth, kind = rig.depth(match.disparity), Kind.METRIC if rig.metric else Kind.SCALE
@@ -111,7 +111,7 @@ def _prediction(matched: Matched, fov: float | None) -> Prediction:
     )
 
 
-def _relative_depth(disparity: Map) -> Map:
+def relative_depth(disparity: Map) -> Map:
     """width / disparity, after a shift that keeps the farthest pixel short of infinity."""
     width, lowest = disparity.shape[1], float(np.fmin.reduce(disparity, axis=None))
     shift = max(0, 1 - lowest)

@@ -88,7 +88,7 @@ class Chessboard:
 
     def draw(self, square: int) -> Grey:
         y, x = np.indices((self.rows + 1, self.columns + 1))
-        return np.kron(((x + y) % 2 * 255).astype(np.uint8), np.ones((square, square), np.uint8))
+        return ((x + y) % 2 * 255).astype(np.uint8).repeat(square, axis=0).repeat(square, axis=1)
 
 
 @dataclass(frozen=True)
@@ -193,6 +193,6 @@ def _refined(image: Grey, small: Grey, ids: NDArray[np.intp], found: Any, reach:
     spacing = np.sort(gaps, axis=1)[:, 1].min()
     window = (max(2, round(reach * spacing)),) * 2
     until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3
-    pixels = cv2.cornerSubPix(image, pixels, window, (-1, -1), until).reshape(-1, 2)
+    exact = cv2.cornerSubPix(image, pixels, window, (-1, -1), until).reshape(-1, 2)
     order = np.argsort(ids)
-    return Corners(ids[order], pixels[order].astype(np.float64))
+    return Corners(ids[order], exact[order].astype(np.float64))

@@ -238,7 +238,7 @@ def _fit_pose(
     points = [board.points[pair[0].ids] for pair in shared]
     # OpenCV's joint fit of two fisheye lenses is fragile, so those stay as they are.
     joint = left.lens == "pinhole"
-    pixels: list[list[Any]] = []
+    pixels: list[Any] = []
     lenses: list[Any] = []
     for side, camera in enumerate((left, right)):
         views = [pair[side].pixels for pair in shared]
@@ -248,9 +248,8 @@ def _fit_pose(
         pixels.append([view.astype(np.float32) for view in views])
         lenses += [camera.matrix, coefficients(camera) if joint else np.zeros(5)]
     flags = cv2.CALIB_USE_INTRINSIC_GUESS if joint else cv2.CALIB_FIX_INTRINSIC
-    fitted = cv2.stereoCalibrateExtended(
-        points, *pixels, *lenses, size, np.eye(3), np.zeros(3), flags=flags
-    )
+    arguments: list[Any] = [points, *pixels, *lenses, size, np.eye(3), np.zeros(3)]
+    fitted = cv2.stereoCalibrateExtended(*arguments, flags=flags)
     if joint:
         left, right = (_camera(fitted[n], fitted[n + 1], size, "pinhole") for n in (1, 3))
     errors = np.sqrt(np.mean(np.square(fitted[-1]), axis=1))

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from playdepth.arrays import Image, Map, Mask, Matrix
 from playdepth.rectification.reduced import enlarged_pixels, grey, shrunk
 
-_SIDE = 900
-_MOST_FEATURES = 2500
+_SIDE = 640
+_MOST_FEATURES = 1500
 _RATIO = 0.8
 _NEIGHBOURS = 6
 

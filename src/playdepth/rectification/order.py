@@ -51,7 +51,7 @@ def _nearer_below(disparity: Map, measured: Mask) -> float:
     """From -1 to 1. Most scenes stand on a ground that comes nearer towards the bottom."""
     rows = max(1, len(disparity) // 6)
     change = (disparity[rows:] - disparity[:-rows])[measured[rows:] & measured[:-rows]]
-    return float(np.sum(change > 0.5) - np.sum(change < -0.5)) / max(change.size, 1)
+    return float(np.sign(change)[np.abs(change) > 0.5].sum()) / max(change.size, 1)
 
 
 @kernel

@@ -173,7 +173,8 @@ def _misfit(own: Map, window: Map, other: Map) -> float:
             total += value
             squares += value * value
             product += value * own[at]
-        best = max(best, product / np.sqrt(energy * max(squares - total * total / count, 0) + 1))
+        variation = max(float(squares - total * total / count), 0.0)
+        best = max(best, product / np.sqrt(energy * variation + 1))
     return max(1 - best, 1e-3)
 
 
