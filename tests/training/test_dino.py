@@ -196,3 +196,10 @@ def test_gradients_stay_finite_under_autocast_whatever_the_truth(depth):
 def test_adapters_cannot_train_from_cached_features():
     with pytest.raises(InputError, match="cached"):
         make_task("dino", {"adapter_rank": 4, "cached_variants": 2})
+
+
+def test_a_step_stays_on_its_device_and_never_waits_for_a_value():
+    task = make_task("dino", TINY | {"adapter_rank": 2})
+    images, depth = torch.zeros(2, 48, 64, 3, dtype=torch.uint8), torch.ones(2, 48, 64).half()
+    batch = task.prepare({"image": images.to("meta"), "depth": depth.to("meta")}, training=True)
+    assert task.loss(task.network().to("meta"), batch)["loss"].is_meta

@@ -72,7 +72,7 @@ class MonoEstimator(ABC):
 def depth_from_inverse(inverse: Map) -> Map:
     """1 / inverse. Networks for inverse depth learn to put the sky at zero, so that is +inf."""
     with np.errstate(divide="ignore", over="ignore"):
-        return np.float32(1) / np.abs(np.maximum(inverse, 0), dtype=np.float32)
+        return np.reciprocal(np.where(inverse <= 0, np.float32(0), inverse))
 
 
 def _camera(

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from playdepth.networks.blocks import ResidualBlock, conv, output_conv
+from playdepth.networks.blocks import ResidualBlock, conv, in_float32, output_conv
 from playdepth.networks.vit import PATCH, Block, Encoder
 
 CELL = 16
@@ -47,10 +47,7 @@ class Dino(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder, self.layers = encoder, tuple(layers)
-        adapted = encoder.blocks[: max(layers)] if adapter_rank else []
-        self.adapters = nn.ModuleDict(
-            {str(layer): block.adapters(adapter_rank) for layer, block in enumerate(adapted, 1)}
-        )
+        self.adapters = encoder.adapters(adapter_rank, max(layers) if adapter_rank else 0)
         self.reader = Reader(len(layers) * encoder.width, width, blocks, dropout)
         self.sharpener = Sharpener()
 
@@ -80,10 +77,7 @@ class Reader(nn.Module):
         self.local = nn.ModuleList(
             nn.Conv2d(width, width, 5, padding=2, groups=width) for _ in range(blocks)
         )
-        self.blocks = nn.ModuleList(Block(width, expansion=3) for _ in range(blocks))
-        for block in self.blocks:
-            nn.init.constant_(block.scale1, 0.5)
-            nn.init.constant_(block.scale2, 0.5)
+        self.blocks = nn.ModuleList(Block(width, expansion=3, scale=0.5) for _ in range(blocks))
         self.norm = nn.LayerNorm(width)
         self.narrow = nn.Conv2d(width, _COARSE_WIDTH, 1)
         self.fine = nn.Sequential(*(ResidualBlock(_COARSE_WIDTH, scale=0.2) for _ in range(2)))
@@ -100,10 +94,7 @@ class Reader(nn.Module):
             cells = tokens.transpose(1, 2).unflatten(2, cells.shape[2:])
         cells = self.norm(cells.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
         context = self.fine(_doubled(self.narrow(cells)))
-        # At half precision, log depth would come in steps of a per cent.
-        weight, bias = self.depth.weight, self.depth.bias
-        assert bias is not None
-        return context, (context.float() * weight).sum(1, keepdim=True) + bias
+        return context, in_float32(self.depth, context)
 
 
 class Sharpener(nn.Module):

@@ -28,14 +28,14 @@ class Adapter(nn.Module):
 class Block(nn.Module):
     """Self-attention and then an MLP, each normalised before and scaled after, on (B, N, C)."""
 
-    def __init__(self, width: int, expansion: int = 4) -> None:
+    def __init__(self, width: int, *, expansion: int = 4, scale: float = 1.0) -> None:
         super().__init__()
         self.heads = max(width // _HEAD_WIDTH, 1)
         self.norm1, self.norm2 = nn.LayerNorm(width, eps=1e-6), nn.LayerNorm(width, eps=1e-6)
         self.qkv, self.merge = nn.Linear(width, 3 * width), nn.Linear(width, width)
         self.fc1 = nn.Linear(width, expansion * width)
         self.fc2 = nn.Linear(expansion * width, width)
-        self.scale1, self.scale2 = (nn.Parameter(torch.ones(width)) for _ in range(2))
+        self.scale1, self.scale2 = (nn.Parameter(torch.full((width,), scale)) for _ in range(2))
 
     def adapters(self, rank: int) -> nn.ModuleDict:
         """Fresh adapters for `forward`. They live elsewhere, so that they are stored apart."""
@@ -75,13 +75,15 @@ class Encoder(nn.Module):
         encoder.load_state_dict({name: torch.tensor(each) for name, each in weights.items()})
         return encoder.requires_grad_(False)
 
+    def adapters(self, rank: int, layers: int) -> nn.ModuleDict:
+        """Fresh adapters for the first `layers` blocks, each under its layer's number."""
+        blocks = [each for each in self.modules() if isinstance(each, Block)][:layers]
+        return nn.ModuleDict({str(n): block.adapters(rank) for n, block in enumerate(blocks, 1)})
+
     def forward(
         self, images: Tensor, layers: Sequence[int], adapters: nn.ModuleDict | None = None
     ) -> Tensor:
-        """The normalised outputs of `layers` (the first is 1), as (B, H / 14, W / 14, channels).
-
-        `adapters` holds a block's adapters under its layer number.
-        """
+        """Normalised outputs of `layers` (the first is 1), as (B, H / 14, W / 14, channels)."""
         patches = self.patches(2 * images - 1).float()
         grid = patches.shape[2:]
         down, across = (_bicubic(self.positions, side) for side in grid)

@@ -178,7 +178,8 @@ class DinoTask(Task[DinoOptions]):
         cells = share * self.options.cells[0] * self.options.cells[1]
         columns, rows = (max(round((cells * each) ** 0.5), 1) for each in (aspect, 1 / aspect))
         # A window far off the centre would look like a camera with a shifted lens.
-        window = np.s_[:, :, *covering_window(np.empty(image.shape[2:]), (columns, rows), None)]
+        frame = np.empty(image.shape[2:], np.uint8)
+        window = np.s_[:, :, *covering_window(frame, (columns, rows), None)]
         zoom = 1 + (self.options.zoom - 1) * augment.uniform(image, 0, 1).square()
         mirrored = augment.uniform(image, 0, 1) < 0.5
         size = (columns * CELL, rows * CELL)
