@@ -125,10 +125,7 @@ class Job:
         return sum(map(bool, (self.known_depths, self.known_length, self.sparse_depth)))
 
     def _still(self, model: Estimator, item: Item) -> Outcome:
-        views: list[Any] = list(item.sources)
-        if self.views > len(views):
-            views = list(read_stereo_image(views[0], self.layout))
-        result = self._scaled(model.predict(*views, rig=self.rig, fov=self.fov), item)
+        result = self._scaled(self._predict(model, item), item)
         layers = [
             "preview.png" if layer == outputs.VIDEO_PREVIEW else layer for layer in self.layers
         ]
@@ -140,6 +137,21 @@ class Job:
         if any(layer.startswith(("points", "mesh", "normals")) for layer in layers):
             result = replace(result, notes=result.notes + result.assumptions())
         return Outcome(item, files, outputs.facts(result, self.min_confidence))
+
+    def _predict(self, model: Estimator, item: Item) -> Prediction:
+        paths = [source for source in item.sources if isinstance(source, Path)]
+        if len(paths) == self.views:
+            return model.predict(
+                paths[0], paths[-1] if self.views == 2 else None, self.rig, fov=self.fov
+            )
+        left, right = read_stereo_image(paths[0], self.layout)
+        try:
+            return model.predict(left, right, self.rig, fov=self.fov)
+        except InputError as error:
+            raise InputError(
+                f"{paths[0]} was taken to hold both views: {error} "
+                "If it holds one, give the right view too, or use `playdepth mono`."
+            ) from error
 
     def _scaled(self, result: Prediction, item: Item) -> Prediction:
         if self.known_depths:

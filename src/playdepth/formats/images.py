@@ -148,6 +148,10 @@ def decode_deep(path: Path, picture: "PIL.Image.Image", flags: int) -> NDArray[A
         picture.verify()
     elif picture.format == "TIFF":
         picture.load()
+    elif picture.format == "PPM":
+        row_bytes = 2 * picture.width * len(picture.getbands())
+        if path.stat().st_size < picture.height * row_bytes:
+            raise EOFError
     samples = cv2.imdecode(np.fromfile(path, np.uint8), flags)
     if samples is None:
         raise EOFError

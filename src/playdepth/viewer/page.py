@@ -63,13 +63,9 @@ class Viewer:
 
     def _add_controls(self, model: str | None, fov: float | None) -> None:
         gui, subject = self.server.gui, self._subject
-        gui.configure_theme(
-            control_layout="fixed",
-            control_width="large",
-            dark_mode=True,
-            show_logo=False,
-            show_share_button=False,
-        )
+        gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
+        gui.main_panel.dock_right()
+        gui.main_panel.set_width(380)
         script = files(__package__).joinpath("drop.js").read_text(encoding="utf-8")
         gui.add_html(
             f'<iframe hidden srcdoc="{html.escape(f"<script>{script}</script>")}"></iframe>'

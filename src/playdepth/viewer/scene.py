@@ -69,14 +69,8 @@ class Scene:
             self._clear_ruler()
         self._ends.append(point)
         scene, ends = self._server.scene, np.array(self._ends)
-        scene.add_point_cloud(
-            "/ruler/ends",
-            ends,
-            _RULER_COLOUR,
-            point_size=0.015 * float(np.linalg.norm(point - origin)),
-            point_shape="circle",
-            precision="float32",
-        )
+        radius = 0.008 * float(np.linalg.norm(point - origin))
+        scene.add_icosphere(f"/ruler/end{len(ends)}", radius, _RULER_COLOUR, position=point)
         if len(ends) == 1:
             return f"That point is at depth {point[2]:.3f} {self._unit}. Click a second one."
         length = f"{np.linalg.norm(ends[1] - ends[0]):.3f} {self._unit}"

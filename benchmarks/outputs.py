@@ -1,0 +1,75 @@
+"""Reading images and writing every layer, at two sizes, each beside its floor."""
+
+import tempfile
+import timeit
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from skimage.data import stereo_motorcycle
+
+import playdepth
+from playdepth.formats.images import read_image, write_image
+from playdepth.outputs import LAYERS
+
+SIZES = (741, 500), (4000, 3000)
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    return 1000 * min(timeit.repeat(work, number=1, repeat=2))
+
+
+def resized(result: playdepth.Prediction, size: tuple[int, int]) -> playdepth.Prediction:
+    def fit(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(values, size)
+
+    rig = result.rig.resized(*size)
+    disparity = fit(result.disparity) * np.float32(size[0] / result.depth.shape[1])
+    return replace(
+        result,
+        image=fit(result.image),
+        disparity=disparity,
+        depth=rig.depth(disparity),
+        confidence=fit(result.confidence),
+        measured=fit(result.measured.astype(np.uint8)) > 0,
+        camera=rig.left,
+        rig=rig,
+    )
+
+
+def floor(path: Path) -> float:
+    """The time to store the file's finished content: the PNG encoder alone, or else the disk."""
+    if path.suffix == ".png":
+        samples = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+        return milliseconds(partial(cv2.imwrite, str(path), samples))
+    return milliseconds(partial(path.write_bytes, path.read_bytes()))
+
+
+def main() -> None:
+    left, right, _ = stereo_motorcycle()
+    small = playdepth.load("sgm").predict(left, right, playdepth.Rig.from_focal(995, 0.193))
+    rows: dict[str, list[str]] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for size in SIZES:
+            result = resized(small, size)
+            for name in "a.png", "a.jpg":
+                write_image(path := Path(folder, name), result.image)
+                times = [
+                    milliseconds(partial(read, str(path))) for read in (read_image, cv2.imread)
+                ]
+                rows.setdefault(f"read `{path.suffix}`", []).extend(f"{t:.0f}" for t in times)
+            for layer in LAYERS:
+                ours = milliseconds(partial(result.save, folder, layer))
+                times = [ours, floor(Path(folder, f"result.{layer}"))]
+                rows.setdefault(f"`{layer}`", []).extend(f"{t:.0f}" for t in times)
+    print("| ms |", *(f"{width}x{height} | floor |" for width, height in SIZES))
+    print("|---" * (1 + 2 * len(SIZES)) + "|")
+    for name, cells in rows.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from playdepth.batch import job
+from playdepth.formats.maps import read_map, write_png16
+from tests import box_scene
+
+PHOTO = box_scene.pair()[0]
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    """Every model name loads the ramp, and is listed here when it does."""
+    names = []
+    monkeypatch.setattr(job, "load", lambda name: names.append(name) or box_scene.Ramp())
+    job._loaded.cache_clear()
+    yield names
+    job._loaded.cache_clear()
+
+
+@pytest.fixture
+def mono(tmp_path, monkeypatch, capfd, loads):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: box_scene.run(capfd, "mono", *arguments)
+
+
+def photos(*names):
+    for name in names:
+        box_scene.write(Path(name), PHOTO)
+
+
+def written(folder="depth-out"):
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("[!.]*.*"))
+
+
+def statuses(ran):
+    return [result["status"] for result in json.loads(ran.out)["results"]]
+
+
+def test_a_photo_gets_what_artists_want(mono):
+    photos("my [bold]photo.JPG")
+    ran = mono("my [bold]photo.JPG", "--fov", 50)
+    assert "my [bold]photo.JPG: 160x120, relative depth" in ran.out
+    assert written() == [f"my [bold]photo.{x}" for x in ("inverse.png", "mesh.glb", "preview.png")]
+
+
+def test_same_stems_never_share_an_output_and_the_model_loads_once(mono, loads):
+    photos("in/a.png", "in/a.jpg", "in/a.jpg.png", "in/deep/a.png", "other/a.png")
+    assert mono("in", "other/a.png", "in/a.png", "--save", "depth.npy").status == 0
+    stems = ["in/a.jpg-2", "in/a.jpg", "in/a.png", "in/deep/a", "other/a"]
+    assert written() == [f"{stem}.depth.npy" for stem in stems]
+    assert len(loads) == 1
+
+
+def test_one_bad_file_is_reported_and_the_rest_are_done(mono):
+    photos("in/1.png", "in/3.png")
+    Path("in/2.png").write_text("not an image")
+    ran = mono("in", "--save", "inverse.png", "--json")
+    assert (ran.status, statuses(ran)) == (1, ["done", "failed", "done"])
+    assert "2.png is not an image" in ran.err
+    assert written() == ["1.inverse.png", "3.inverse.png"]
+
+
+def test_a_folder_resumes_and_does_again_only_what_changed(mono):
+    photos(*(f"in/{number}.png" for number in range(4)))
+    command = "in", "--save", "depth.npy", "--json"
+    mono(*command)
+    Path("depth-out/0.depth.npy").unlink()
+    box_scene.write(Path("in/1.png"), PHOTO[:50])
+    journal = next(Path("depth-out").glob(".*"))
+    journal.write_bytes(journal.read_bytes()[:-20])  # as if killed while recording the last
+    assert statuses(mono(*command)) == ["done", "done", "skipped", "done"]
+    assert statuses(mono(*command)) == ["skipped"] * 4
+    assert (
+        statuses(mono(*command, "--fov", 40)) == statuses(mono(*command, "--redo")) == ["done"] * 4
+    )
+
+
+@pytest.mark.parametrize("folder", ["in", "in/out"])
+def test_outputs_among_the_inputs_are_not_taken_for_inputs(mono, folder):
+    photos("in/a.png")
+    for _ in range(2):
+        ran = mono("in", "-o", folder, "--json")
+    assert statuses(ran) == ["skipped"]
+
+
+def test_no_output_overwrites_an_input(mono):
+    photos("in/a.png", "in/a.preview.png")
+    ran = mono("in", "-o", "in")
+    assert "would overwrite the input" in ran.err
+    assert written("in") == ["a.png", "a.preview.png"]
+
+
+@pytest.mark.parametrize(
+    "known",
+    [
+        ("--known-depth", "10,119,3"),
+        ("--known-length", "0,119,80,119,3", "--fov", 90),
+        ("--sparse-depth", "laser/a.png"),
+        ("--sparse-depth", "laser"),
+    ],
+)
+def test_metres_from_something_known(mono, known):
+    photos("a.png")
+    sparse = np.zeros((120, 160), np.float32) * np.nan
+    sparse[119, 10] = 3
+    Path("laser").mkdir()
+    write_png16(Path("laser/a.png"), sparse, scale=1000)
+    assert mono("a.png", *known, "--save", "depth.npy", "--save", "depth.png").status == 0
+    assert read_map(Path("depth-out/a.depth.npy"))[119, 50] == pytest.approx(3)
+
+
+def test_a_malformed_point_shows_the_form(mono):
+    assert "X,Y,METRES" in mono("a.png", "--known-depth", "3m").err

@@ -1,0 +1,152 @@
+import socket
+import threading
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from playdepth import InputError, Kind
+from playdepth.models import stereo
+from playdepth.plots import inverse_depth
+from playdepth.video.smoothing import FlickerFilter
+from playdepth.video.sources import Live, parse_source
+from playdepth.video.stream import Stream
+from tests import box_scene
+from tests.box_scene import RIG
+
+ON_BOX = 60, 85
+
+
+def frames(count, join=np.hstack, **scene):
+    return [join(box_scene.pair(pan=number, **scene)) for number in range(count)]
+
+
+def test_a_stream_aligns_once_and_keeps_an_approaching_obstacle(monkeypatch):
+    calls, align = [], stereo.align
+    monkeypatch.setattr(stereo, "align", lambda *given: calls.append(given) or align(*given))
+    stream = Stream("sgm", RIG)
+    for box in 8, 9, 20, 45:
+        result = stream.predict(np.hstack(box_scene.pair(box=box)))
+        assert result.disparity[ON_BOX] == pytest.approx(box, abs=0.3)
+    assert len(calls) == 1
+
+
+def test_smoothing_does_not_hold_back_an_approaching_obstacle(tmp_path):
+    boxes = [8, 8, 8, 8, 8, 9, 10, 11, 12, 13, 25, 25]
+    video = [np.hstack(box_scene.pair(box=box)) for box in boxes]
+    run = Stream("sgm", RIG).run(box_scene.write_video(tmp_path / "a.mp4", video))
+    assert [frame.result.disparity[ON_BOX] for frame in run] == pytest.approx(boxes, abs=0.5)
+
+
+def test_two_videos_and_over_under(tmp_path):
+    views = [
+        box_scene.write_video(
+            tmp_path / f"{side}.mp4", frames(3 + side, lambda p, side=side: p[side])
+        )
+        for side in (0, 1)
+    ]
+    stacked = box_scene.write_video(tmp_path / "stacked.mkv", frames(3, np.vstack))
+    for sources, codes in ([stacked], []), (views, ["unequal-lengths"]):
+        results = [frame.result for frame in Stream("sgm", RIG).run(*sources)]
+        assert [result.depth[ON_BOX] for result in results] == pytest.approx([2] * 3, rel=0.04)
+        assert [note.code for note in results[0].notes] == codes
+
+
+def test_videos_of_different_rates_are_refused(tmp_path):
+    views = [
+        box_scene.write_video(tmp_path / f"{rate}.mp4", frames(2), rate=rate) for rate in (25, 30)
+    ]
+    with pytest.raises(InputError, match="recorded together"):
+        list(Stream("sgm").run(*views))
+
+
+def test_opening_titles_get_no_depth_and_do_not_end_the_video(tmp_path):
+    title = np.hstack([box_scene.texture(seed, 160, 120) for seed in (5, 6)])
+    video = box_scene.write_video(tmp_path / "a.mp4", [title, *frames(2)])
+    first, *others = Stream("sgm", RIG, layout="side-by-side").run(video)
+    assert np.isnan(first.result.depth).all()
+    assert [note.code for note in first.result.notes] == ["refused"]
+    assert [frame.number for frame in others] == [1, 2]
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_rotation_metadata_is_honoured(tmp_path, turns):
+    upright = np.zeros((64, 96, 3), np.uint8)
+    upright[:20, :30] = 255
+    video = box_scene.write_video(
+        tmp_path / "a.mov", [np.rot90(upright, -turns)], rotation=90 * turns
+    )
+    (frame,) = Stream(box_scene.Ramp()).run(video)
+    np.testing.assert_array_equal(frame.result.image > 128, upright > 128)
+
+
+def test_a_cut_starts_a_new_shot_that_owes_nothing_to_the_last(tmp_path):
+    video = box_scene.write_video(tmp_path / "a.mp4", frames(4) + frames(3, seed=7, wall=6))
+    smoothed, raw = (list(Stream("sgm", RIG).run(video, smooth=on)) for on in (True, False))
+    assert [frame.shot for frame in smoothed] == [frame.shot for frame in raw] == [0] * 4 + [1] * 3
+    np.testing.assert_array_equal(smoothed[4].result.disparity, raw[4].result.disparity)
+    assert not np.array_equal(smoothed[3].result.disparity, raw[3].result.disparity)
+
+
+def test_the_filter_halves_noise_along_motion():
+    rng, flicker = np.random.default_rng(0), FlickerFilter()
+    paper = box_scene.texture(0, 260, 120)
+    relief = np.tile(np.float32(10 + 3 * np.sin(np.arange(260) / 12)), (120, 1))
+    changes = []
+    for pan in range(0, 36, 3):
+        truth = relief[:, pan : pan + 160]
+        noisy = truth + rng.normal(0, 0.2, truth.shape).astype(np.float32)
+        result = replace(box_scene.exact(), image=paper[:, pan : pan + 160].copy(), disparity=noisy)
+        changes.append((noisy - truth, flicker(result).disparity - truth))
+    raw, smoothed = np.swapaxes(changes, 0, 1)[:, 4:]
+    assert np.abs(smoothed).mean() < 0.6 * np.abs(raw).mean()
+    steps = [np.abs(each[1:, :, :-3] - each[:-1, :, 3:]).mean() for each in (raw, smoothed)]
+    assert steps[1] < 0.5 * steps[0]
+
+
+@pytest.mark.parametrize(("kind", "shift"), [(Kind.SCALE, 0), (Kind.AFFINE_INVERSE, 0.3)])
+def test_a_single_view_keeps_one_scale_through_a_shot(kind, shift):
+    rng, flicker = np.random.default_rng(0), FlickerFilter()
+    first = replace(box_scene.Ramp().predict(box_scene.pair()[0]), kind=kind)
+    flicker(first)
+    for _ in range(8):
+        inverse = inverse_depth(first.depth)
+        inverse[inverse > 0] = inverse[inverse > 0] * rng.uniform(0.5, 2) + rng.uniform(0, shift)
+        result = flicker(replace(first, depth=inverse_depth(inverse)))
+        np.testing.assert_allclose(result.depth, first.depth, rtol=0.02)
+
+
+def test_a_live_stream_drops_frames_and_is_not_smoothed():
+    def serve():
+        def paced():
+            for frame in frames(1) * 60:
+                time.sleep(0.02)
+                yield frame
+
+        connection, _ = server.accept()
+        with connection, connection.makefile("wb", buffering=0) as pipe:
+            box_scene.write_video(pipe, paced(), container="mpegts")
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        sender = threading.Thread(target=serve, daemon=True)
+        sender.start()
+        stream, seen = Stream(box_scene.Ramp()), []
+        for frame in stream.run(f"tcp://127.0.0.1:{server.getsockname()[1]}"):
+            seen.append(frame.number)
+            np.testing.assert_array_equal(
+                frame.result.depth, stream.predict(frame.result.image).depth
+            )
+            time.sleep(0.15)
+        sender.join()
+    assert seen[-1] == 59
+    assert len(seen) < 40
+
+
+def test_sources_are_told_apart_and_passwords_are_not_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "7").mkdir()
+    assert parse_source("7").is_dir()
+    assert parse_source("0") == parse_source(0) == parse_source("camera:0") == Live("0")
+    assert parse_source("camera:1@2560x720") == Live("1", "2560x720")
+    assert str(parse_source("rtsp://me:p@ss@camera.example/a?key=1")) == "rtsp://camera.example/a"
