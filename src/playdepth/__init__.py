@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from playdepth.geometry import Camera as Camera
     from playdepth.geometry import Kind as Kind
     from playdepth.geometry import Rig as Rig
+    from playdepth.geometry.surface import PointCloud as PointCloud
     from playdepth.models import load as load
     from playdepth.models import predict as predict
     from playdepth.notes import Note as Note
     from playdepth.prediction import Prediction as Prediction
     from playdepth.sample import Sample as Sample
+    from playdepth.video.stream import Stream as Stream
 
 __version__ = "0.1.0"
 
@@ -27,9 +29,11 @@ _HOMES = {
     "Kind": "geometry",
     "Note": "notes",
     "PlaydepthError": "errors",
+    "PointCloud": "geometry.surface",
     "Prediction": "prediction",
     "Rig": "geometry",
     "Sample": "sample",
+    "Stream": "video.stream",
     "evaluate": "evaluation",
     "load": "models",
     "open_dataset": "datasets",

@@ -22,7 +22,7 @@ from playdepth.matching.lanes import (
     where,
 )
 from playdepth.matching.match import Match
-from playdepth.matching.semiglobal import STEPS, Winners
+from playdepth.matching.semiglobal import NO_CONTRAST, STEPS, Winners
 from playdepth.threads import for_each, row_bands
 
 Words = NDArray[np.uint16]
@@ -113,12 +113,15 @@ def _judge(steps: Words, margin: Bytes, contrast: Bytes, state: Bytes, trust: By
                     weight = where(agrees, load(margin, other) >> 2, 0)
                     support += minimum(weight, 1)
                     margins += minimum(weight, 15)
-                    texture += minimum(load(contrast, other), minimum(weight + weight, 8))
+                    texture += where(weight == 0, as_bytes(NO_CONTRAST), load(contrast, other))
             distinct = as_bytes(0) < load(margin, at) >> 2
-            kept = distinct & (as_bytes(_LEAST_SUPPORT) <= support) & (as_bytes(0) < texture)
+            kept = distinct & (as_bytes(_LEAST_SUPPORT) <= support)
             store(state, at, where(kept, as_bytes(_KEPT), _FILLED))
-            # Paths alone give a blank wall good margins, so without texture they do not count.
-            store(trust, at, as_bytes(as_words(margins) * as_words(minimum(texture, 32)) >> 5))
+            # Paths alone give a blank wall good margins, so these count in full only on texture.
+            # A winner among mere noise looks a little better than its rivals, hence `support`.
+            faint = minimum(distance(texture, 25 * NO_CONTRAST), 3)
+            sixteenths = minimum(maximum(texture - 25 * NO_CONTRAST - support, faint), 16)
+            store(trust, at, as_bytes(as_words(margins) * as_words(sixteenths) >> 4))
 
 
 @kernel
@@ -239,7 +242,7 @@ def _emit_row(
         seen_at = np.float32(np.int32(x)) - disparity[x]
         outside = (seen_at < np.float32(-0.5)) | (seen_at > np.float32(width - 0.5))
         unchanged = np.uint16(max(steps[x], raw[x]) - min(steps[x], raw[x])) <= 2 * STEPS
-        measured[x] = (state[x] == _KEPT) & unchanged & ~outside
+        measured[x] = (state[x] == _KEPT) & (trust[x] > 0) & unchanged & ~outside
         occluded[x] = (state[x] == _HIDDEN) | outside
     for x in range(width):
         odds = np.float32(trust[x]) * np.float32(1 / _EVEN_TRUST)

@@ -42,6 +42,7 @@ from playdepth.threads import for_each, row_bands
 
 STEPS = 16
 """Sub-pixel steps in a pixel of disparity."""
+NO_CONTRAST = 4
 BAND_ROWS = 144
 """Bands are matched independently, which is what lets threads share the work."""
 _RUN_UP_ROWS = 8
@@ -63,7 +64,7 @@ class Winners(NamedTuple):
     margin: Bytes
     """How much better than the best distinct rival; 0 where the right view prefers another."""
     contrast: Bytes
-    """How much the pixel's own cost rises three disparities away: 0 without texture."""
+    """From 0 to 10: NO_CONTRAST plus half the rise of the pixel's own cost three pixels away."""
 
 
 def find_winners(
@@ -304,4 +305,5 @@ def _grade(
         agreed = best <= load(facts[_RIGHT], x) + _RIGHT_VIEW_SLACK
         store(margin, x, where(agreed, load(facts[_RIVAL], x) - best, 0))
         away = load(facts[_AWAY], x)
-        store(contrast, x, where(away == UNSEEN_COST, as_bytes(0), away - load(facts[_OWN], x)))
+        rise = minimum((away + 2 * NO_CONTRAST - load(facts[_OWN], x)) >> 1, 10)
+        store(contrast, x, where(away == UNSEEN_COST, as_bytes(NO_CONTRAST), rise))

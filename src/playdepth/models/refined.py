@@ -10,16 +10,16 @@ from playdepth.kernels import kernel
 from playdepth.matching.match import Match
 from playdepth.matching.refinement.features import STRIDE, network_inputs
 from playdepth.matching.refinement.opinions import gather_opinions
+from playdepth.models.matcher import Matcher
 from playdepth.models.modelfile import ModelFile
-from playdepth.models.sgm import Sgm
 
 _TILE = 640
 """The most cells along a side that the network sees at once, which bounds its memory."""
 _OVERLAP = 2 * STRIDE
 
 
-class Refined(Sgm):
-    """Takes its range and threads as `sgm` does. `weights` is a model file of your own."""
+class Refined(Matcher):
+    """`weights` is a model file of your own, in place of the shipped one."""
 
     name = "refined"
 

@@ -5,11 +5,11 @@ from playdepth.errors import InputError
 from playdepth.matching.cost import framed, to_grey
 from playdepth.matching.match import Match
 from playdepth.matching.ssd import MAX_WINDOW, match_blocks
-from playdepth.models.sgm import Sgm
+from playdepth.models.matcher import Matcher
 
 
-class Ssd(Sgm):
-    """Takes its range and threads as `sgm` does, and the side of its square window."""
+class Ssd(Matcher):
+    """`window` is the side of the square over which squared differences are summed."""
 
     name = "ssd"
 

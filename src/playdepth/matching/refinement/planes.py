@@ -69,7 +69,7 @@ def _add(a: tuple[float, ...], b: tuple[float, ...]) -> tuple[float, ...]:
 def _refit(
     blocks: Moments, plane: tuple[float, float, float], tolerance: float
 ) -> tuple[tuple[float, float, float], float]:
-    """(d at the origin, slope along, slope down) through the blocks near `plane`, and their cells."""
+    """(d at the origin, slope along, slope down) of the blocks near `plane`, and their cells."""
     sums = _NOTHING
     for row in range(blocks.shape[0]):
         for column in range(blocks.shape[1]):
