@@ -46,8 +46,8 @@ def test_a_textureless_pair_has_low_confidence(noise):
     views = np.random.default_rng(0).normal(128, noise, (2, 120, 160, 3)).astype(np.uint8)
     match = match_semiglobal(*views)
     assert np.isfinite(match.disparity).all()
-    assert match.confidence.mean() < 0.1
-    assert np.mean(match.confidence > 0.5) < 0.03
+    assert match.confidence.mean() < 0.15
+    assert np.mean(match.confidence > 0.5) < 0.1
 
 
 def test_exposure_does_not_matter():

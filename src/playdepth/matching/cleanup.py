@@ -67,9 +67,9 @@ def _clean_band(
     first, last = max(top - _HALO_ROWS, 0), min(bottom + _HALO_ROWS, len(all_steps))
     grey, raw = left[RADIUS + first : RADIUS + last], all_steps[first:last]
     steps, spare = np.empty_like(raw), np.empty_like(raw)
-    state, trust = np.empty_like(grey), np.empty_like(grey)
+    state, trust, texture = np.empty_like(grey), np.empty_like(grey), np.empty_like(grey)
 
-    _judge(raw, margin[first:last], contrast[first:last], state, trust)
+    _judge(raw, margin[first:last], contrast[first:last], state, trust, texture)
     for y in range(len(raw)):
         _fill_row(raw[y], width, state[y], steps[y])
     _vote(steps, grey, state, 4, 0, spare)
@@ -79,6 +79,7 @@ def _clean_band(
     _smooth(steps, 2, spare)
     for y in range(top, bottom):
         row = y - first
+        _distrust_blanks(grey, texture, row, trust)
         _distrust_bends(spare, row, trust)
         found = spare[row, MARGIN:], raw[row, MARGIN:], state[row, MARGIN:], trust[row, MARGIN:]
         _emit_row(*found, lowest, disparity[y], confidence[y], measured[y], occluded[y])
@@ -98,14 +99,16 @@ def _extend(row: Any, width: int) -> None:
 
 
 @kernel
-def _judge(steps: Words, margin: Bytes, contrast: Bytes, state: Bytes, trust: Bytes) -> None:
+def _judge(
+    steps: Words, margin: Bytes, contrast: Bytes, state: Bytes, trust: Bytes, texture: Bytes
+) -> None:
     """Keep the winners that are distinct and not alone, and score the evidence around each."""
     width = unframed_width(steps)
     for y in range(len(steps)):
         for x in range(0, width, LANES):
             at = _index(steps, y, x)
             own = load(steps, at)
-            support, margins, texture = as_bytes(0), as_bytes(0), as_bytes(0)
+            support, margins, contrasts = as_bytes(0), as_bytes(0), as_bytes(0)
             for dy in range(-6, 7, 3):
                 for dx in range(-6, 7, 3):
                     other = _index(steps, y + dy, x + dx)
@@ -113,15 +116,14 @@ def _judge(steps: Words, margin: Bytes, contrast: Bytes, state: Bytes, trust: By
                     weight = where(agrees, load(margin, other) >> 2, 0)
                     support += minimum(weight, 1)
                     margins += minimum(weight, 15)
-                    texture += where(weight == 0, as_bytes(NO_CONTRAST), load(contrast, other))
+                    contrasts += where(weight == 0, as_bytes(NO_CONTRAST), load(contrast, other))
             distinct = as_bytes(0) < load(margin, at) >> 2
             kept = distinct & (as_bytes(_LEAST_SUPPORT) <= support)
             store(state, at, where(kept, as_bytes(_KEPT), _FILLED))
-            # Paths alone give a blank wall good margins, so these count in full only on texture.
+            store(trust, at, margins)
             # A winner among mere noise looks a little better than its rivals, hence `support`.
-            faint = minimum(distance(texture, 25 * NO_CONTRAST), 3)
-            sixteenths = minimum(maximum(texture - 25 * NO_CONTRAST - support, faint), 16)
-            store(trust, at, as_bytes(as_words(margins) * as_words(sixteenths) >> 4))
+            store(texture, at, contrasts - support - 25 * (NO_CONTRAST - 1))
+        _extend(texture[y], width)
 
 
 @kernel
@@ -202,6 +204,21 @@ def _smooth(steps: Words, reach: int, smoothed: Words) -> None:
                 offsets += where(distance(other, own) <= tolerance, offset, tolerance)
             store(smoothed, _index(steps, y, x), own + ((offsets + 4) >> 3) - tolerance)
         _extend(smoothed[y], width)
+
+
+@kernel
+def _distrust_blanks(grey: Grey, texture: Bytes, y: int, trust: Bytes) -> None:
+    """Paths alone give a blank wall good margins, so these count in full only on texture."""
+    for x in range(0, unframed_width(texture), LANES):
+        at = _index(texture, y, x)
+        total, varied = as_words(0), as_bytes(0)
+        for dy in range(-1, 2):
+            for dx in range(-1, 2):
+                total += as_words(load(texture, _index(texture, y + dy, x + dx)))
+                varied |= load(grey, _index(grey, y + 6 * dy, x + 6 * dx)) ^ load(grey, at)
+        faint = where(varied == 0, as_words(0), 24)
+        share = minimum(maximum(total - 9 * 25, faint), 128)
+        store(trust, at, as_bytes(as_words(load(trust, at)) * share >> 7))
 
 
 @kernel
