@@ -1,8 +1,12 @@
+import os
+from pathlib import Path
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
@@ -14,3 +18,13 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the real evaluation data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def loopback_only():
+    """A prefix for a command: it gets no network but loopback, and leaves no process behind."""
+    prefix = ["unshare", "-rn", "--pid", "--kill-child", "--mount-proc"]
+    prefix += ["sh", "-c", 'ip link set lo up && "$@"', "-"]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("needs unshare and ip, to make a network namespace with only loopback")
+    return prefix
