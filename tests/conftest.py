@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 import subprocess
 from pathlib import Path
 

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ SHEET_FRAMES = 24
 _THUMBNAIL_SIDE = 240
 _LAYERS = {"right", "depth", "disparity", "occluded"}
 _EDGES = np.array([0, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256, 1000, np.inf], np.float32)
-_BINS = [f"{low:g} to {high:g}" for low, high in zip(_EDGES[:-2], _EDGES[1:-1], strict=True)]
+_BINS = [f"{low:g} to {high:g}" for low, high in pairwise(_EDGES[:-1])]
 _BINS += [f"over {_EDGES[-2]:g}", "sky", "unknown"]
 _BATCH = 64
 _WORTH_PROCESSES = 300

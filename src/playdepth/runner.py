@@ -1,15 +1,19 @@
 """One function over many items: in this process, on every core, or on a Ray cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
+import socket
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from playdepth.errors import InputError, PlaydepthError, needs_extra
 from playdepth.threads import core_count
@@ -37,11 +41,22 @@ def run(
     if workers is not None and workers < 1:
         raise InputError(f"The number of workers must be at least 1, not {workers}.")
     if ray is not None:
-        return _on_ray(work, iter(items), ray, workers)
+        return _on_ray(work, iter(items), cluster_address(ray), workers)
     workers = workers or core_count()
     if workers == 1:
         return ((item, work(item)) for item in items)
     return _on_processes(work, iter(items), workers)
+
+
+def cluster_address(address: str) -> str:
+    """The address to join. Given "local" or nothing, Ray would start a cluster of its own."""
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
+    if address != "auto" and not address.rpartition(":")[2].isdecimal():
+        raise InputError(
+            f"{address!r} is not the address of a running Ray cluster. Give HOST:PORT or auto."
+        )
+    return address
 
 
 def _on_processes(
@@ -49,7 +64,7 @@ def _on_processes(
 ) -> Iterator[tuple[Item, Result]]:
     unfinished: dict[int, Item] = {}
     numbered = enumerate(items)
-    deaths = 0
+    deaths: Counter[int] = Counter()
     while True:
         try:
             with _pool(workers) as pool:
@@ -67,8 +82,8 @@ def _on_processes(
                         result = future.result()
                         yield unfinished.pop(running.pop(future)), result
         except BrokenProcessPool as error:
-            deaths += 1
-            if deaths > _RETRIES:
+            deaths.update(unfinished.keys())
+            if max(deaths.values(), default=0) > _RETRIES:
                 raise PlaydepthError(
                     "Worker processes keep dying, perhaps for lack of memory. Use fewer workers; "
                     "a script must start them under `if __name__ == '__main__':`."
@@ -78,29 +93,32 @@ def _on_processes(
 @contextmanager
 def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
     # Spawned workers inherit no threads or locks, and behave alike on every system.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    others = set(multiprocessing.active_children())
-    try:
-        yield pool
-    except BaseException:
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.terminate()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
+    context = multiprocessing.get_context("spawn")
+    # Workers exit when this pipe closes: on an error here, or when this process is killed.
+    lifeline, held_end = context.Pipe(duplex=False)
+    with (
+        lifeline,
+        held_end,
+        ProcessPoolExecutor(workers, context, _start_worker, (lifeline,)) as pool,
+    ):
+        try:
+            yield pool
+        except BaseException:
+            held_end.close()
+            raise
 
 
-def _start_worker() -> None:
+def _start_worker(lifeline: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
     # The pool already fills the cores; the libraries read these when `work` imports them.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_when_closed, args=(lifeline,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _exit_when_closed(lifeline: Any) -> None:
+    with suppress(EOFError, OSError):
+        lifeline.recv()
+    os._exit(1)
 
 
 def _on_ray(
@@ -137,22 +155,19 @@ def _call(work: Callable[[Item], Result], item: Item) -> Result:
 @contextmanager
 def _cluster(address: str) -> Iterator[Any]:
     """Ray, connected to the cluster at `address`."""
-    # Given "local" or nothing, Ray would start a cluster, which listens on every interface.
-    if address != "auto" and not address.rpartition(":")[2].isdecimal():
-        raise InputError(
-            f"{address!r} is not the address of a running Ray cluster. Give HOST:PORT or auto."
-        )
     with needs_extra("cluster"):
         import ray
     if ray.is_initialized():
         yield ray
         return
     try:
-        ray.init(address, logging_level="error", log_to_driver=False)
-    except (ConnectionError, ValueError) as error:
+        if address != "auto":  # Ray itself would keep trying for minutes
+            place = urlsplit(address if "://" in address else f"//{address}")
+            socket.create_connection((place.hostname, place.port or 0), timeout=10).close()
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError) as error:
         raise PlaydepthError(
-            f"No Ray cluster answers at {address}. Start one with `ray start --head`, "
-            "or check the address."
+            f"No Ray cluster answers at {address}. Check the address with `ray status`."
         ) from error
     try:
         yield ray

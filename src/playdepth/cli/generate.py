@@ -1,7 +1,6 @@
 """`playdepth generate`."""
 
 import json
-import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 
 from playdepth.cli import depth_jobs as shared
 from playdepth.cli.progress import progress_bar
+from playdepth.cli.sizes import parse_size
 from playdepth.errors import InputError
 
 DEFAULT_COUNT = 100
@@ -67,8 +67,10 @@ def command(
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
     chosen = PRESETS[preset]
+    width, height = (None, None) if size is None else parse_size(size)
     changes = shared.given(
-        **_size(size),
+        width=width,
+        height=height,
         seed=seed,
         stereo=stereo,
         mix=_weights("--scenes", scenes),
@@ -107,14 +109,6 @@ def command(
         return
     earlier = f", {resumed} from an earlier run" if resumed else ""
     shared.say(f"{count} frames are in {output}: {rendered} rendered in {seconds:.1f} s{earlier}")
-
-
-def _size(text: str | None) -> dict[str, int]:
-    if text is None:
-        return {}
-    if not (match := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", text.strip())):
-        raise InputError(f"--size is {text!r}. Give WIDTHxHEIGHT, such as 512x384.")
-    return {"width": int(match[1]), "height": int(match[2])}
 
 
 def _span(flag: str, text: str | None) -> tuple[float, float] | None:

@@ -68,11 +68,14 @@ def edge_agreement(image: Image, inverse_depth: Map) -> float | None:
     It is about 1 for the depth of another frame, and less for one that lags. None means that the
     frame has too few edges or too little contrast to tell.
     """
-    profiles = [
-        _contrast_across_edges(image, inverse_depth),
-        _contrast_across_edges(image.swapaxes(0, 1), inverse_depth.T),
-    ]
-    contrast = np.concatenate(profiles)
+    along_rows = _contrast_across_edges(image, inverse_depth)
+    along_columns = _contrast_across_edges(image.swapaxes(0, 1), inverse_depth.T)
+    # Each way counts alone too, because a flip or a sideways lag spares the edges along it.
+    parts = along_rows, along_columns, np.concatenate([along_rows, along_columns])
+    return min((each for each in map(_agreement, parts) if each is not None), default=None)
+
+
+def _agreement(contrast: np.ndarray) -> float | None:
     if len(contrast) < _MIN_EDGE_PIXELS:
         return None
     # The root keeps a few bright edges from outvoting the rest.

@@ -29,8 +29,7 @@ class Frame(NamedTuple):
     name: str
     scene: str
     load: Callable[[Layers], Sample]
-    split: str = ""
-    """Set where the dataset has splits of its own."""
+    split: str = "train"
     has_truth: bool = True
 
 
@@ -97,13 +96,10 @@ class Dataset(Sequence[Sample]):
         """The "train", "validation" or "test" samples. No scene is in two of them."""
         if name not in SPLITS:
             raise InputError(f"There is no split {name!r}. Choose from {', '.join(SPLITS)}.")
-        if any(frame.split for frame in self.frames):
-            return replace(self, frames=[frame for frame in self.frames if frame.split == name])
-        splits = _draw_splits(set(self.scenes))
-        return replace(self, frames=[frame for frame in self.frames if splits[frame.scene] == name])
+        return replace(self, frames=[frame for frame in self.frames if frame.split == name])
 
 
-def _draw_splits(scenes: set[str]) -> dict[str, str]:
+def draw_splits(scenes: set[str]) -> dict[str, str]:
     """Split by a hash of each scene's name, so that adding frames moves no scene."""
     lots = {
         scene: int.from_bytes(hashlib.sha256(scene.encode(errors="replace")).digest()[:4]) / 2**32

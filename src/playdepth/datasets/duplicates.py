@@ -11,13 +11,14 @@ import numpy as np
 from playdepth.arrays import Map
 from playdepth.sample import Sample
 
-DEPTH_TOLERANCE = 0.02
+DEPTH_TOLERANCE = 0.03
 """In log depth, as a root mean square over a thumbnail."""
 GREY_TOLERANCE = 0.15
 """In standard deviations of the picture's brightness, likewise."""
 
 _THUMBNAIL = (16, 12)
-_SKY_LOG_DEPTH = 8.0
+_LOG_REACH = 1.0
+"""Depth this far from the median is clipped, or the sky's outline would outweigh the rest."""
 
 
 class Signature(NamedTuple):
@@ -35,10 +36,12 @@ def signature(sample: Sample) -> Signature:
     depth = np.zeros_like(grey)
     if (values := sample.disparity if sample.depth is None else sample.depth) is not None:
         with np.errstate(divide="ignore", invalid="ignore"):
-            logs = np.log(values[::stride, ::stride]).clip(-_SKY_LOG_DEPTH, _SKY_LOG_DEPTH)
-        depth = _shrink(np.nan_to_num(logs))
+            logs = np.log(values[::stride, ::stride])
+        known = logs[np.isfinite(logs)]
+        middle = float(np.median(known)) if known.size else 0.0
+        depth = middle + _shrink(np.nan_to_num(logs - middle).clip(-_LOG_REACH, _LOG_REACH))
     thumbnail = np.stack([depth / DEPTH_TOLERANCE, grey / GREY_TOLERANCE])
-    return Signature(thumbnail, sample.view, zlib.crc32(picture))
+    return Signature(thumbnail, sample.view, zlib.crc32(picture.data))
 
 
 class SeenFrames:

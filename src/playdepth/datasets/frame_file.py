@@ -4,6 +4,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, Literal
 
 import cv2
@@ -31,7 +32,7 @@ _JPEG = (
 )
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, zstandard.ZstdError, cv2.error, OSError, EOFError),
-    *(ArithmeticError, LookupError, RuntimeError, TypeError, ValueError),
+    *(ArithmeticError, LookupError, RuntimeError, SyntaxError, TokenError, TypeError, ValueError),
 )
 
 
@@ -51,6 +52,7 @@ def write_frame(path: Path, sample: Sample, colour: Colour = "lossless") -> None
         elif layer == "disparity":
             array = array.astype(np.float32).view(np.uint32)
         members[layer + _PACKED] = packing.pack(array)
+    facts["files"] = list(members)  # ZIP's own list of names has no checksum
     members[_FACTS] = json.dumps(facts, default=plain).encode()
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in members.items():
@@ -63,7 +65,7 @@ def read_frame(path: str | Path, layers: Layers = LAYERS) -> Sample:
             return _read(archive, {"left", *layers})
     except _DAMAGE as error:
         raise InputError(
-            f"Cannot read the frame {path}: {error}. Delete it, or restore it from a copy."
+            f"Cannot read the frame {path} ({error!s:.100}). Delete it, or restore it from a copy."
         ) from error
 
 
@@ -82,17 +84,22 @@ def _arrays(sample: Sample) -> dict[str, NDArray]:
     arrays = {name: array for name, array in arrays.items() if array is not None}
     if sample.depth is not None and sample.rig is not None:
         arrays.pop("disparity", None)
+    _check_shapes(arrays)
     for name, array in arrays.items():
-        shape = (*sample.left.shape[:2], *_CHANNELS.get(name, ()))
-        if array.shape != shape or not array.size:
-            raise InputError(f"The sample's {name} has shape {array.shape}; expected {shape}.")
-        if name in _IMAGES and array.dtype != np.uint8:
-            raise InputError(f"The sample's {name} is {array.dtype}; expected uint8 RGB.")
         if name in _INTEGERS:
             arrays[name] = array.astype(_INTEGERS[name], copy=False)
             if array is not arrays[name] and not np.array_equal(array, arrays[name]):
                 raise InputError(f"The sample's {name} do not fit in {arrays[name].dtype}.")
     return arrays
+
+
+def _check_shapes(arrays: dict[str, NDArray]) -> None:
+    for name, array in arrays.items():
+        shape = (*arrays["left"].shape[:2], *_CHANNELS.get(name, ()))
+        if array.shape != shape or not array.size:
+            raise InputError(f"The sample's {name} has shape {array.shape}; expected {shape}.")
+        if name in _IMAGES and array.dtype != np.uint8:
+            raise InputError(f"The sample's {name} is {array.dtype}; expected uint8 RGB.")
 
 
 def _facts(sample: Sample) -> dict[str, Any]:
@@ -119,7 +126,10 @@ def _rig_facts(rig: Rig) -> dict[str, Any]:
 
 
 def _camera(facts: dict[str, Any]) -> Camera:
-    typed = {"distortion": tuple(facts["distortion"]), "rotation": np.array(facts["rotation"])}
+    typed: dict[str, Any] = {
+        "distortion": tuple(facts["distortion"]),
+        "rotation": np.array(facts["rotation"]),
+    }
     return Camera(**facts | typed)
 
 
@@ -133,7 +143,7 @@ def _read(archive: zipfile.ZipFile, layers: set[str]) -> Sample:
         raise ValueError("a layer is above 1 GiB")
     facts = json.loads(archive.read(_FACTS))
     rig = facts["rig"] and _rig(facts["rig"])
-    members = {name.partition(".")[0]: name for name in archive.namelist()}
+    members = {name.partition(".")[0]: name for name in facts.get("files") or archive.namelist()}
     derive = "disparity" in layers and rig and "disparity" not in members and "depth" in members
     if derive:
         layers.add("depth")
@@ -141,6 +151,7 @@ def _read(archive: zipfile.ZipFile, layers: set[str]) -> Sample:
         layer: _decode(members[layer], archive.read(members[layer]), facts)
         for layer in layers & members.keys()
     }
+    _check_shapes(arrays)
     if derive:
         arrays["disparity"] = rig.disparity(arrays["depth"])
     return Sample(

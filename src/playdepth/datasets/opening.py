@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from playdepth.datasets import layouts, store
-from playdepth.datasets.dataset import Dataset, Frame
+from playdepth.datasets.dataset import Dataset, Frame, draw_splits
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.errors import InputError
 
@@ -61,7 +61,7 @@ def _recognise(root: Path, layout: str | None, depth_scale: float | None) -> Dat
             kept = [frame for frame in frames if frame.has_truth] or frames
             if len(kept) < len(frames):
                 tree.notes.append(f"Left out {len(frames) - len(kept)} without ground truth.")
-            return Dataset(root, " + ".join(found), _short_names(kept), notes=tuple(tree.notes))
+            return Dataset(root, " + ".join(found), _finished(kept), notes=tuple(tree.notes))
     if _LAYER_FOLDER.fullmatch(root.name.lower()):
         return _recognise(root.parent, layout, depth_scale)
     if inner := tree.matches(re.escape(store.MANIFEST)):
@@ -72,8 +72,9 @@ def _recognise(root: Path, layout: str | None, depth_scale: float | None) -> Dat
     )
 
 
-def _short_names(frames: list[Frame]) -> list[Frame]:
-    """Layouts name frames by whole paths, which are unique. Drop the folders that all share."""
+def _finished(frames: list[Frame]) -> list[Frame]:
+    """With splits and short names. Layouts name frames by whole paths, to keep them unique."""
+    splits = draw_splits({frame.scene for frame in frames})
     folders = {frame.name.rpartition("/")[0] for frame in frames}
     shared = len(os.path.commonpath(folders).rstrip("/")) + 1
-    return [frame._replace(name=frame.name[shared:]) for frame in frames]
+    return [each._replace(name=each.name[shared:], split=splits[each.scene]) for each in frames]

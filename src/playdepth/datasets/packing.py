@@ -31,7 +31,13 @@ def pack(array: NDArray) -> bytes:
 def unpack(data: bytes) -> NDArray:
     if not 0 < zstandard.frame_content_size(data) <= MAX_LAYER_BYTES:
         raise ValueError("a layer's size is missing or above 1 GiB")
-    array = np.load(io.BytesIO(zstandard.decompress(data)), allow_pickle=False)
+    content = zstandard.decompress(data)
+    file = io.BytesIO(content)
+    np.lib.format.read_magic(file)
+    shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)
+    # np.load would first allocate whatever the header claims.
+    steps = np.frombuffer(content, dtype, offset=file.tell())
+    array = steps.reshape(shape, order="F" if by_columns else "C").copy()
     for above, row in pairwise(array):  # several times faster than cumsum
         row += above
     return array

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Frame, Layers, draw_splits
 from playdepth.datasets.frame_file import read_frame
 from playdepth.errors import InputError
+from playdepth.formats.documents import read_text
 from playdepth.sample import Sample
 
 MANIFEST = "playdepth-dataset.json"
@@ -35,13 +36,21 @@ class Stored(NamedTuple):
 def read_manifest(folder: Path) -> dict[str, Any]:
     """The dataset's `version`, `settings` and `splits`."""
     path = folder / MANIFEST
+    text = read_text(path)
     try:
-        manifest = json.loads(path.read_text(encoding="utf-8-sig"))
+        manifest = json.loads(text)
         if manifest["version"] <= VERSION:
             splits = {name: int(count) for name, count in manifest["splits"].items()}
             return manifest | {"settings": dict(manifest["settings"]), "splits": splits}
-    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
-        raise InputError(f"{path} is damaged ({error!r}). Restore it from a copy.") from error
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        raise InputError(f"{path} is damaged ({error!s:.100}). Restore it from a copy.") from error
     raise InputError(
         f"{path} is in format version {manifest['version']}, and this playdepth reads up to "
         f"{VERSION}. Upgrade playdepth."
@@ -71,13 +80,13 @@ def find(folder: Path) -> list[Frame]:
     read = _read_with_normals if manifest["settings"].get("normals") == "from depth" else read_frame
     counts = manifest["splits"]
     ends = dict(zip(counts, accumulate(counts.values()), strict=True))
-    splits: dict[str, str] = {}
+    stored = stored_frames(folder)
+    splits = {} if ends else draw_splits({frame.scene for frame in stored})
     frames = []
-    for number, scene, path in stored_frames(folder):
-        if ends and scene not in splits:  # a scene goes where its first frame does
+    for number, scene, path in stored:
+        if scene not in splits:  # a scene goes where its first frame does
             splits[scene] = next((name for name, end in ends.items() if number < end), "train")
-        name = f"{number:07d}"
-        frames.append(Frame(name, scene or name, partial(read, path), splits.get(scene, "")))
+        frames.append(Frame(f"{number:07d}", scene, partial(read, path), splits[scene]))
     return frames
 
 

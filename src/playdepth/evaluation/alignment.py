@@ -62,8 +62,8 @@ def align(
         if alignment is Alignment.MEDIAN:
             return estimate * (np.median(target) / np.median(source))
         if alignment is Alignment.INVERSE:
-            scale, shift = _fit_line(1 / source, 1 / target)
-            return 1 / np.maximum(scale / estimate + shift, 0)
+            scale, shift = _fit_line(np.reciprocal(source), np.reciprocal(target))
+            return np.reciprocal(np.maximum(scale / estimate + shift, 0))
         if alignment is Alignment.LOG:
             scale, shift = _fit_line(np.log(source), np.log(target))
             return np.exp(scale * np.log(estimate) + shift)

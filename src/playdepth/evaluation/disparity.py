@@ -22,6 +22,8 @@ def score_disparity(estimate: Map, truth: Map, sample: Sample) -> list[Measureme
     regions = {"non-occluded": visible, "all": known}
     if sample.occluded is None:
         del regions["non-occluded"]
+    elif sample.meta.get("truth") == "non-occluded":
+        del regions["all"]
     measurements = [
         Measurement(
             name,
@@ -60,7 +62,7 @@ def _kitti(estimate: Map, truth: Map, known: Mask, visible: Mask, sample: Sample
     tally = disparity_errors(_filled_as_kitti(estimate)[region], truth[region])
     tally["coverage"] = disparity_errors(estimate[region], truth[region])["coverage"]
     if is_2015:
-        protocol = "KITTI 2015: all pixels with truth, holes filled"
+        protocol = f"KITTI 2015: {sample.meta.get('truth', 'all')} pixels with truth, holes filled"
         return Measurement("official", protocol, tally, Averaging.POOLED)
     return Measurement("official", "KITTI 2012: non-occluded, holes filled", tally)
 

@@ -49,10 +49,7 @@ def evaluate(
         raise InputError(f"There is no alignment {align!r}. Choose from {', '.join(Alignment)}.")
     if max_depth is not None and not max_depth > 0:
         raise InputError(f"The depth cap is {max_depth}. Give a positive number of metres.")
-    if isinstance(samples, str | os.PathLike):
-        samples = open_dataset(samples)
-    if not isinstance(samples, Sequence):
-        samples = list(samples)
+    samples = _as_sequence(samples)
     if isinstance(model, str | os.PathLike):
         model = load(model)
     folder = None if error_images is None else Path(error_images)
@@ -64,6 +61,12 @@ def evaluate(
     for index in scorer.baseline_alignments:
         scorer.add_baseline(index, _read(samples, index, {"depth", "disparity"}))
     return scorer.report(samples.notes if isinstance(samples, Dataset) else ())
+
+
+def _as_sequence(samples: Iterable[Sample] | str | os.PathLike[str]) -> Sequence[Sample]:
+    if isinstance(samples, str | os.PathLike):
+        return open_dataset(samples)
+    return samples if isinstance(samples, Sequence) else list(samples)
 
 
 def _read(samples: Sequence[Sample], index: int, layers: set[str]) -> Sample:

@@ -38,6 +38,7 @@ def generate(
     """Store frames 0 to `count` - 1. Each is the same whoever renders it, and whenever."""
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"The count must be 1 to {MAX_COUNT:,}, not {count}.")
+    ray = None if ray is None else runner.cluster_address(ray)
     settings = settings or Settings()
     recorded = {"source": "world", **settings.to_dict(), "colour": colour}
     with DatasetWriter(folder, recorded, colour=colour, splits=splits) as writer:

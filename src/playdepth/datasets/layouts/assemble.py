@@ -57,8 +57,8 @@ def stereo_sample(
 ) -> Sample:
     """A sample that has both depth and disparity wherever a rig gives one from the other."""
     if rig is None:
-        fields.setdefault("kind", Kind.AFFINE_INVERSE)
-        return Sample(*views, depth=depth, disparity=disparity, **fields)
+        kind = Kind.AFFINE_INVERSE if depth is None else Kind.METRIC
+        return Sample(*views, depth, disparity, kind, **fields)
     if depth is None and disparity is not None:
         depth = rig.depth(disparity)
     if disparity is None and depth is not None:

@@ -13,6 +13,7 @@ from playdepth.geometry import Kind
 from playdepth.sample import Sample
 
 MAX_LIST_BYTES = 256 * 2**20
+_MAX_PATH_BYTES = 255
 _POINTS = re.compile(r"(\d{1,6}) *, *(\d{1,6}) *, *(\d{1,6}) *, *(\d{1,6}) *, *([<>]) *(?:,.*)?")
 
 
@@ -42,7 +43,11 @@ def _entries(path: Path) -> Iterator[tuple[str, list[int]]]:
     )
     for number, image in lines:
         number, points = next(lines, (number + 1, ""))
-        if "\0" in image or not (match := _POINTS.fullmatch(points)):
+        if (
+            "\0" in image
+            or len(image.encode()) > _MAX_PATH_BYTES
+            or not (match := _POINTS.fullmatch(points))
+        ):
             raise InputError(
                 f"{path}, line {number}, should be 'row, column, row, column, < or >' after a "
                 "line with an image's path. Mend it there."

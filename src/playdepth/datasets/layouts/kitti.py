@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from playdepth.arrays import Image, Map
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
@@ -60,18 +61,18 @@ def _load_stereo(
 ) -> Sample:
     views = assemble.read_views(left, right, layers)
     disparity, seen = (
-        path and assemble.lined_up(read_png16(path, scale=PNG_SCALE), path, views[0])
-        for path in (everywhere, visible)
+        _read_truth(path, views[0]) if path else None for path in (everywhere, visible)
     )
     disparity = seen if disparity is None else disparity
     occluded = None if seen is None or disparity is None else np.isnan(seen) & ~np.isnan(disparity)
+    meta = {} if everywhere else {"truth": "non-occluded"}
     rig = None
     if calibration:
         stored, (height, width) = read_rig(calibration), views[0].shape[:2]
         camera = replace(stored.left, width=width, height=height)
         rig = Rig.parallel(camera, stored.baseline, doffs=stored.doffs)
     sample = assemble.stereo_sample(
-        views, rig, disparity=disparity, occluded=occluded, benchmark=benchmark
+        views, rig, disparity=disparity, occluded=occluded, benchmark=benchmark, meta=meta
     )
     return sample if rig else replace(sample, kind=Kind.SCALE)  # KITTI's doffs is zero
 
@@ -95,7 +96,7 @@ def find_depth(tree: Tree) -> Iterator[Frame]:
 
 def _load_depth(left: Path, truth: Path, intrinsics: Path | None, layers: Layers) -> Sample:
     image = read_image(left)
-    depth = assemble.lined_up(read_png16(truth, scale=PNG_SCALE), truth, image)
+    depth = _read_truth(truth, image)
     camera = None
     if intrinsics:
         words = read_text(intrinsics).split()
@@ -105,3 +106,7 @@ def _load_depth(left: Path, truth: Path, intrinsics: Path | None, layers: Layers
             raise InputError(f"{intrinsics} should hold a 3x3 matrix. Copy it again.") from None
         camera = Camera(fx, fy, cx, cy, image.shape[1], image.shape[0])
     return Sample(image, depth=depth, camera=camera, benchmark="kitti-depth")
+
+
+def _read_truth(path: Path, image: Image) -> Map:
+    return assemble.lined_up(read_png16(path, scale=PNG_SCALE), path, image)

@@ -14,13 +14,15 @@ from typing import Any
 
 import numpy as np
 
+from playdepth.arrays import Image, Map
 from playdepth.datasets.checks import occlusion
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.errors import InputError
 from playdepth.formats.calibration import middlebury, read_rig
-from playdepth.formats.maps import read_pfm, read_png16
+from playdepth.formats.images import read_image
+from playdepth.formats.maps import read_pfm
 from playdepth.sample import Sample
 
 # The older sets store disparity times a factor that only the image's width reveals.
@@ -108,7 +110,7 @@ def _load_older(
             "wide, so its scale is unknown. Use the files at their published size."
         )
     disparity, from_right = (
-        path and assemble.lined_up(read_png16(path, scale=factors[0]), path, views[0])
+        _read_older(path, views[0]) / np.float32(factors[0]) if path else None
         for path in (truth, right_truth)
     )
     assert disparity is not None
@@ -116,3 +118,8 @@ def _load_older(
     return assemble.stereo_sample(
         views, None, disparity=disparity, occluded=occluded, benchmark="middlebury"
     )
+
+
+def _read_older(path: Path, image: Image) -> Map:
+    levels = assemble.lined_up(read_image(path), path, image)
+    return assemble.positive_or_unknown(levels.astype(np.float32))

@@ -7,6 +7,7 @@ rgb/a.jpg + depth/a.png, a.png + a_depth.exr and left/a.png + right/a.png + disp
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -36,7 +37,7 @@ _MILLIMETRES = 1000
 # Excerpts of public sets keep their PNG unit, and usually their name.
 _SCALE_BY_FOLDER_WORD = {"kitti": kitti.PNG_SCALE, "tum": 5000}
 _SKY_FROM = 1e10
-"""What Blender writes for the background."""
+"""What Blender writes for the background. In a PFM file, infinity means unknown."""
 
 
 def find(tree: Tree, depth_scale: float | None = None) -> Iterator[Frame]:
@@ -125,15 +126,13 @@ def _load(
         for role in ("depth", "right_depth")
     )
     stored = _read_disparity(files["disparity"], image) if "disparity" in files else None
-    fields = {"disparity": stored, "right_depth": right_depth, "benchmark": benchmark}
+    sample = assemble.stereo_sample(
+        views, rig, depth=depth, disparity=stored, right_depth=right_depth, benchmark=benchmark
+    )
     if scale is None and files["depth"].suffix.lower() == ".png":
         # Millimetres are usual, but a PNG does not say, and a guess must not pass for metres.
-        camera = rig.left if rig else None
-        return assemble.stereo_sample(
-            views, None, depth=depth, kind=Kind.SCALE, camera=camera, **fields
-        )
-    kind = {} if rig else {"kind": Kind.METRIC}
-    return assemble.stereo_sample(views, rig, depth=depth, **fields, **kind)
+        return replace(sample, kind=Kind.SCALE, rig=None, disparity=stored)
+    return sample
 
 
 def _read_values(path: Path, image: Image) -> Map:
@@ -147,7 +146,7 @@ def _read_values(path: Path, image: Image) -> Map:
 
 def _read_depth(path: Path, image: Image, scale: float | None) -> Map:
     depth = assemble.positive_or_unknown(_read_values(path, image))
-    depth[depth >= _SKY_FROM] = np.inf
+    depth[depth >= _SKY_FROM] = np.nan if path.suffix.lower() == ".pfm" else np.inf
     return depth / np.float32(scale or (_MILLIMETRES if path.suffix.lower() == ".png" else 1))
 
 

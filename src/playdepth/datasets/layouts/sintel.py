@@ -16,7 +16,7 @@ from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.errors import InputError
 from playdepth.formats.maps import read_png_samples
-from playdepth.geometry import Camera, Kind, Rig
+from playdepth.geometry import Camera, Rig
 from playdepth.sample import Sample
 
 _TAG = b"PIEH"
@@ -59,8 +59,7 @@ def _load(
     if path := files["camdata_left"]:
         camera, pose = _read_camera(path, image)
         rig = Rig.parallel(camera, _BASELINE)
-    kind = {} if rig or depth is None else {"kind": Kind.METRIC}
-    fields = {"occluded": occluded, "pose": pose, "view": view, "benchmark": "sintel", **kind}
+    fields = {"occluded": occluded, "pose": pose, "view": view, "benchmark": "sintel"}
     return assemble.stereo_sample(views, rig, disparity=disparity, depth=depth, **fields)
 
 
