@@ -39,13 +39,13 @@ _NEIGHBOURS = np.array(
 
 
 def to_grey(image: Image) -> Grey:
-    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
 def framed(grey: Grey) -> Grey:
     """The image inside the border that `describe_row` reads."""
     border = (RADIUS, RADIUS, MARGIN, 2 * MARGIN)
-    return np.asarray(cv2.copyMakeBorder(grey, *border, cv2.BORDER_REPLICATE), np.uint8)
+    return cv2.copyMakeBorder(grey, *border, cv2.BORDER_REPLICATE)
 
 
 @kernel(inline="always")

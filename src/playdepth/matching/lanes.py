@@ -166,7 +166,7 @@ def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 @intrinsic
 def mirrored(typing: Any, vector: Any) -> Any:
     order = range(LANES - 1, -1, -1)
-    return vector(vector), lambda _, builder, __, args: _shuffle(builder, *args, *args, order)
+    return vector(vector), lambda _, builder, __, args: _shuffle(builder, args[0], args[0], order)
 
 
 @intrinsic
@@ -196,4 +196,4 @@ def first_lane(typing: Any, mask: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(1)(0))
 
-    return types.uint32(mask), emit
+    return types.int32(mask), emit

@@ -89,7 +89,7 @@ def _find_leads(
         for x in range(_ARM, width - _ARM, spacing):
             gradient = 0
             for arm in (-_ARM, 0, _ARM):
-                gradient += abs(np.int64(left_row[PLANES - 1, x + arm]) - 128)
+                gradient += abs(left_row[PLANES - 1, x + arm] - np.int64(128))
             if gradient < _LEAST_GRADIENT:
                 continue
             inside, _ = _best(left_row, right_row, x, lowest, highest)
@@ -113,7 +113,7 @@ def _best(left_row: Bytes, right_row: Bytes, x: int, lowest: int, highest: int) 
         costs += compare(arms[2], gather(right_row, at + _ARM))
         cost = smallest(costs)
         if cost < least:
-            least, disparity = cost, x - at - np.int64(first_lane(costs == cost))
+            least, disparity = cost, x - at - first_lane(costs == cost)
     return least, disparity
 
 

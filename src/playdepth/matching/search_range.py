@@ -80,7 +80,7 @@ def find_range(left: Grey, right: Grey, threads: int | None = None) -> tuple[int
     rows, columns = height // factor, width // factor
     window = np.s_[RADIUS : RADIUS + rows * factor, MARGIN : MARGIN + columns * factor]
     small = [
-        framed(np.asarray(cv2.resize(view[window], (columns, rows), interpolation=cv2.INTER_AREA)))
+        framed(cv2.resize(view[window], (columns, rows), interpolation=cv2.INTER_AREA))
         for view in (left, right)
     ]
     reach = min(2 * columns // 3 + 1, MAX_DISPARITIES // 3 // factor)
@@ -112,7 +112,7 @@ def _surfaces(
             for row, column in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
                 at = np.uintp(row), np.uintp(column)
                 agrees = (abs(steps[at] - own) <= STEPS) & (margin[at] > 0)
-                strength = (strength + margin[at]) if agrees else -1000
+                strength = (strength + margin[at]) if agrees else np.int64(-1000)
             if strength >= 5 * _FIRM_MARGIN:
                 shares[(own + STEPS // 2) // STEPS] += 1 / (height * width)
     if not shares.any():

@@ -72,7 +72,8 @@ def find_winners(
 ) -> Winners:
     """Match two framed images over the disparities from `lowest` to `highest`, both included."""
     shape = (left.shape[0] - 2 * RADIUS, left.shape[1])
-    winners = Winners(*(np.empty(shape, dtype) for dtype in (np.uint16, np.uint8, np.uint8)))
+    steps = np.empty(shape, np.uint16)
+    winners = Winners(steps, np.empty(shape, np.uint8), np.empty(shape, np.uint8))
     for_each(
         lambda band: _match_band(left, right, lowest, highest - lowest + 1, *band, *winners),
         row_bands(shape[0], BAND_ROWS),

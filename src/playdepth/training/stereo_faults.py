@@ -96,4 +96,4 @@ def _relit(image: Image, rng: np.random.Generator) -> Image:
     """Smooth patches of more and less light, as vignetting, glare or a moved lamp give."""
     gains = np.exp(rng.normal(0, rng.uniform(0, 0.35), (*rng.integers(2, 12, 2), 1))).repeat(3, 2)
     field = cv2.resize((64 * gains).clip(0, 255).astype(np.uint8), image.shape[1::-1])
-    return np.asarray(cv2.multiply(image, field, scale=1 / 64), np.uint8)
+    return cv2.multiply(image, field, scale=1 / 64)

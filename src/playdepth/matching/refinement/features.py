@@ -88,7 +88,7 @@ def _of_levels(difference: int) -> int:
 
 
 @kernel
-def _gap(left: Grey, right: Grey, x: int, seen_at: int) -> int:
+def _gap(left: Grey, right: Grey, x: int, seen_at: int) -> np.int64:
     """STEPS times a left pixel's brightness less that of its match, `seen_at` steps along."""
     at = min(max(seen_at, 0), (len(right) - 1) * STEPS - 1)
     whole, part = np.uintp(at >> 4), at & 15
@@ -196,11 +196,11 @@ def _compare_census(
     for cell in range(len(cost)):
         match = ((seen_at[cell] + STEPS // 2) >> 4) + shift
         here, there = np.uintp(start + 2 * cell), np.uintp(min(max(match, 0), width - 2))
-        bits = 0
+        bits = np.int64(0)
         for y in range(2):
             for dx in (np.uintp(0), np.uintp(1)):
                 bits += np.int64(count_bits(left[y, here + dx] ^ right[y, there + dx]))
-        cost[cell] = 2 * min(bits, 64) - 48 if 0 <= match < width else _OUTSIDE
+        cost[cell] = 2 * np.minimum(bits, 64) - 48 if 0 <= match < width else _OUTSIDE
 
 
 @kernel
@@ -217,15 +217,15 @@ def _describe_context(
     right_confidence = opinions.from_right_confidence[top + y, start:]
     half_confidence = opinions.half_confidence[top + y, start:]
     for x in range(width):
-        column, beside = np.uintp(2 * (start + x)), np.uintp(min(x + 1, width - 1))
-        out[0, x] = 2 * UNIT * confidence[column]
+        at, next_cell = np.uintp(2 * (start + x)), np.uintp(min(x + 1, width - 1))
+        out[0, x] = 2 * UNIT * confidence[at]
         out[1, x] = 2 * UNIT * right_confidence[x]
         out[2, x] = 2 * UNIT * half_confidence[x]
-        out[3, x] = UNIT * (np.int64(reliable[y, x]) + measured[column] - occluded[column])
+        out[3, x] = UNIT * (np.int64(reliable[y, x]) + measured[at] - occluded[at])
         out[4, x] = 2 * UNIT * (own[y, x] - np.rint(own[y, x]))
-        out[5, x] = _of_steps(2 * _in_steps(own[y, beside] - own[y, x]))
+        out[5, x] = _of_steps(2 * _in_steps(own[y, next_cell] - own[y, x]))
         out[6, x] = _of_steps(2 * _in_steps(own[below, x] - own[y, x]))
-        out[7, x] = _of_levels(min(int(column - own[y, x]), 16))
+        out[7, x] = _of_levels(min(int(at - own[y, x]), 16))
     for x in range(width):
         column, beside = 2 * (start + x), 2 * (start + min(x + 1, width - 1))
         for pixel in range(1, 4):

@@ -45,8 +45,8 @@ def gather_opinions(
 ) -> Opinions:
     """Match a rectified pair in four ways. An odd last row or column is repeated."""
     border = (0, left.shape[0] % 2, 0, left.shape[1] % 2, cv2.BORDER_REPLICATE)
-    image = np.asarray(cv2.copyMakeBorder(left, *border), np.uint8)
-    greys = to_grey(image), np.asarray(cv2.copyMakeBorder(to_grey(right), *border), np.uint8)
+    image = cv2.copyMakeBorder(left, *border)
+    greys = to_grey(image), cv2.copyMakeBorder(to_grey(right), *border)
     height, width = greys[0].shape
     frames = framed(greys[0]), framed(greys[1])
     lowest, highest = search.of(*frames, threads)
@@ -60,6 +60,7 @@ def gather_opinions(
     winners = find_winners(*frames, lowest, highest, threads)
     # Turned upside down, the right view is a left view.
     turned = match(cv2.flip(greys[1], -1), cv2.flip(greys[0], -1))
+    from_right, from_right_confidence = _seen_from_left(turned.disparity, turned.confidence)
     half, quarter = match(*greys, 2), match(*greys, 4)
     return Opinions(
         image,
@@ -67,11 +68,12 @@ def gather_opinions(
         census(frames[0]),
         census(frames[1]),
         clean(frames[0], winners, lowest, threads),
-        winners.steps[:, MARGIN : MARGIN + width] / np.float32(STEPS) + np.float32(lowest),
-        *_seen_from_left(turned.disparity, turned.confidence),
+        np.divide(winners.steps[:, MARGIN : MARGIN + width], STEPS, dtype=np.float32) + lowest,
+        from_right,
+        from_right_confidence,
         2 * half.disparity,
         half.confidence,
-        np.asarray(cv2.resize(4 * quarter.disparity, (width // 2, height // 2)), np.float32),
+        cv2.resize(4 * quarter.disparity, (width // 2, height // 2)),
     )
 
 
