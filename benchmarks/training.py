@@ -2,32 +2,32 @@
 
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import torch
-from playdepth.world.frames import render_frames
 
-from playdepth.datasets import DatasetWriter
+from benchmarks.tables import print_table
 from playdepth.training.data import TrainingData
 from playdepth.training.recipe import read_recipe
 from playdepth.training.tasks import make_task
+from playdepth.world.job import generate
 from playdepth.world.settings import Settings
 
 STEPS = 3
 
 
 def main() -> None:
-    print("| preset | step, ms | reading, ms | augmenting, ms | share of the step |")
-    print("|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder, DatasetWriter(Path(folder), {}) as writer:
-        for sample in render_frames(replace(Settings(), labels=False), range(16)):
-            writer.append(sample)
-        for preset in ("gfd", "coarse-refine"):
-            reading, augmenting, learning = _milliseconds(preset, Path(folder))
-            step = reading + augmenting + learning
-            times = " | ".join(f"{each:.0f}" for each in (step, reading, augmenting))
-            print(f"| `{preset}` | {times} | {(reading + augmenting) / step:.0%} |")
+    with tempfile.TemporaryDirectory() as folder:
+        generate(folder, 16, Settings(labels=False), workers=1)
+        headings = ["preset", "step, ms", "reading, ms", "augmenting, ms", "share of the step"]
+        print_table(headings, (_row(preset, Path(folder)) for preset in ("gfd", "coarse-refine")))
+
+
+def _row(preset: str, folder: Path) -> list[str]:
+    reading, augmenting, learning = _milliseconds(preset, folder)
+    step = reading + augmenting + learning
+    times = [f"{each:.0f}" for each in (step, reading, augmenting)]
+    return [f"`{preset}`", *times, f"{(reading + augmenting) / step:.0%}"]
 
 
 def _milliseconds(preset: str, folder: Path) -> list[float]:

@@ -9,7 +9,7 @@ import typer
 from benchmarks.study.arms import ARMS
 from benchmarks.study.jobs import MATCHERS, Job, Study
 from benchmarks.study.sets import SETS
-from benchmarks.study.tables import tables
+from benchmarks.study.tables import print_tables
 from playdepth import runner
 from playdepth.world.job import generate
 
@@ -41,7 +41,7 @@ def main(
     for job, done in runner.run(study.run, jobs, workers=workers):
         print(f"{job}: {'done' if done else 'FAILED'}", file=sys.stderr)
         failed += [] if done else [str(job)]
-    print(*tables(study, range(seeds)), sep="\n\n")
+    print_tables(study, range(seeds))
     if failed:
         sys.exit(f"error: these failed: {', '.join(failed)}")
 

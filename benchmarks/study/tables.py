@@ -1,8 +1,9 @@
 """The study's scores as Markdown. A cell is the seeds' mean, plus or minus half their range."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from benchmarks.study.jobs import CONDITIONS, Job, Study
+from benchmarks.tables import print_table
 
 _REPORT = ["AbsRel", "SqRel", "RMSE", "RMSE-log", "identical views", "random dots"]
 _QUALITY = ["AbsRel", "RMSE-SI", "boundary-F", "ripple", "NYU AbsRel"]
@@ -46,7 +47,7 @@ _SINGLE_IMAGE: dict[str, tuple[list[str], dict[str, str]]] = {
 }
 
 
-def tables(study: Study, seeds: Sequence[int]) -> Iterator[str]:
+def print_tables(study: Study, seeds: Sequence[int]) -> None:
     def row(arm: str, columns: Sequence[str], prefix: str = "", once: bool = False) -> list[str]:
         runs = [study.scores(Job(arm, seed)) for seed in ([0] if once else seeds)]
         return [_cell([run.get(prefix + column) for run in runs]) for column in columns]
@@ -57,13 +58,11 @@ def tables(study: Study, seeds: Sequence[int]) -> Iterator[str]:
         for stage in ("coarse", "refined")
     }
     streets |= {f"`{name}`": row(name, _REPORT, once=True) for name in ("ssd", "sgm")}
-    yield _table(
-        "Streets", _REPORT, streets | {"constant map": row("constant", _REPORT, once=True)}
-    )
+    _print("Streets", _REPORT, streets | {"constant map": row("constant", _REPORT, once=True)})
     for title, (columns, arms) in _SINGLE_IMAGE.items():
         rows = {label: row(arm, columns) for label, arm in arms.items()}
         rows["constant map"] = row(next(iter(arms.values())), columns, "constant ", once=True)
-        yield _table(title, columns, rows)
+        _print(title, columns, rows)
 
 
 def _cell(scores: Sequence[float | None]) -> str:
@@ -75,7 +74,5 @@ def _cell(scores: Sequence[float | None]) -> str:
     return f"{mean:.{digits}f}" + (f" ± {spread:.{digits}f}" if len(known) > 1 else "")
 
 
-def _table(title: str, columns: Sequence[str], rows: Mapping[str, Sequence[str]]) -> str:
-    lines = [[title, *columns], ["---"] * (1 + len(columns))]
-    lines += [[label, *cells] for label, cells in rows.items()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def _print(title: str, columns: Sequence[str], rows: Mapping[str, Sequence[str]]) -> None:
+    print_table([title, *columns], ([label, *cells] for label, cells in rows.items()))

@@ -51,7 +51,7 @@ class CoarseRefine(StereoEstimator):
         log_depth = outputs[self.stage][0].clip(-_LOG_LIMIT, _LOG_LIMIT)
         # That depth is for the card's reference rig. As disparity, it holds for any.
         disparity = np.exp(-log_depth) * (extra["focal_baseline"] * width / size[0])
-        disparity = np.asarray(cv2.resize(disparity, (width, height)), np.float32)
+        disparity = cv2.resize(disparity, (width, height))
         sources = np.arange(width, dtype=np.float32) - disparity
         agreement = _agreement(left, right, sources)
         return Match(disparity, agreement, agreement > _CONFIRMED, occluded=sources < 0)
@@ -67,4 +67,4 @@ def _agreement(left: Image, right: Image, sources: Map) -> Map:
     warped = cv2.remap(right_edges, sources, rows, cv2.INTER_LINEAR)
     shared = cv2.blur(left_edges * warped, _PATCH)
     energy = cv2.blur(left_edges**2 + warped**2, _PATCH) / 2
-    return np.asarray(shared / (energy + _NOISE_ENERGY), np.float32).clip(0, 1)
+    return (shared / (energy + _NOISE_ENERGY)).clip(0, 1)

@@ -29,7 +29,7 @@ class Gfd(MonoEstimator):
         log_depth = self.heads(image)["log_depth"][..., 0]
         # The loss leaves the scale free, so the median is put at 1.
         depth = np.exp((log_depth - np.median(log_depth)).clip(-_LOG_LIMIT, _LOG_LIMIT))
-        return Estimate(np.asarray(cv2.resize(depth, image.shape[1::-1]), np.float32))
+        return Estimate(cv2.resize(depth, image.shape[1::-1]))
 
     def heads(self, image: Image) -> dict[str, Map]:
         """The network's (h, w, C) outputs at its own size: `log_depth`, and where it was trained

@@ -11,10 +11,10 @@ def fit_image(image: Image, size: tuple[int, int]) -> Image:
     # Averaging is slow at odd ratios, and bilinear is enough for the last factor under two.
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
-        image = np.asarray(cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+        image = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     far_off = image.shape[1] >= 2 * size[0] or image.shape[0] >= 2 * size[1]
     method = cv2.INTER_AREA if far_off else cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
+    return cv2.resize(image, size, interpolation=method)
 
 
 def planes(image: Image) -> Map:
