@@ -1,12 +1,14 @@
 """The `playdepth` command. Each subcommand is a thin module that imports its work when run."""
 
+import atexit
 import gc
 import sys
 from importlib import import_module
-from importlib.util import find_spec
+from typing import Annotated
 
 import typer
 
+from playdepth import __version__
 from playdepth.errors import PlaydepthError
 
 # Command name: the module whose `command` function it is.
@@ -32,18 +34,28 @@ app = typer.Typer(
 )
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"playdepth {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _options() -> None: ...
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and stop.")
+    ] = False,
+) -> None: ...
 
 
 for _name, _module in COMMANDS.items():
-    if find_spec(f"{__name__}.{_module}"):
-        app.command(_name)(import_module(f"{__name__}.{_module}").command)
+    app.command(_name)(import_module(f"{__name__}.{_module}").command)
 
 
 def main() -> None:
     # Imports make many objects and no garbage, so frequent collections only slow the start.
     gc.set_threshold(500_000)
+    atexit.register(gc.freeze)  # likewise the last collection, on the way out
     try:
         app(prog_name="playdepth")
     except (PlaydepthError, OSError) as error:
