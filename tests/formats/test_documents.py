@@ -18,11 +18,12 @@ def test_yaml_as_people_save_it(tmp_path):
         (b"a: !!python/name:os.getcwd\n", "not valid YAML"),
         (b"a: 2020-13-45\n", "not valid YAML"),
         (b"a: " + b"[" * 600, "not valid YAML"),
+        (rb'a: "\UFFFFFFFF"', "not valid YAML"),
         (b"", "key: value"),
         ("a: 1".encode("utf-16"), "UTF-8"),
         (b"#" * (MAX_BYTES + 1), "1 MB"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_files_are_named_with_the_cause(tmp_path, content, message):
     path = tmp_path / "bad.yaml"

@@ -29,14 +29,13 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, source: str) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
 
     # OpenCV's version line is not YAML, and its matrices are mappings under a private tag.
     text = re.sub(r"(?m)^%YAML\b.*|!!opencv-matrix\b", "", text)
     try:
         document = YAML(typ="safe", pure=True).load(text)
-    # Dates, tags and keys that cannot be built escape the library as built-in errors.
-    except (YAMLError, ValueError, TypeError, LookupError, AssertionError, RecursionError) as error:
+    except Exception as error:  # bad dates, escapes and nesting leave it as built-in errors
         mark = getattr(error, "problem_mark", None)
         place = f"{source}, line {mark.line + 1}," if mark else source
         problem = str(getattr(error, "problem", None) or error).partition("\n")[0][:120]

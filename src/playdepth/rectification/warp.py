@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
 
-from playdepth.arrays import Image, Map, Mask, Matrix
+from playdepth.arrays import Image, Mask, Matrix
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.rig import rotation_matrix
 
@@ -35,32 +35,33 @@ class Warp:
 
     def __call__(self, image: Image) -> Image:
         # Repeating the edge gives the matcher no false contour. `valid` marks those pixels.
-        warped = cv2.remap(image, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        maps = self._tables[0]
+        warped = cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(warped, np.uint8)
 
     def points(self, pixels: Matrix) -> Matrix:
         """Where (N, 2) raw pixels land."""
         return transform(self.projection, undistort(self.raw, pixels))
 
-    @cached_property
+    @property
     def valid(self) -> Mask:
         """The pixels of the new view that the raw image covers."""
-        x, y = self._maps
-        inside = (x >= -0.5) & (x <= self.raw.width - 0.5) & (y >= -0.5)
-        inside &= y <= self.raw.height - 0.5
-        # Past the part of the image that it was fitted on, a lens polynomial folds back inwards.
-        inside[:, 1:] &= x[:, 1:] > x[:, :-1]
-        inside[1:] &= y[1:] > y[:-1]
-        return inside
+        return self._tables[1]
 
     @cached_property
-    def _maps(self) -> tuple[Map, Map]:
+    def _tables(self) -> tuple[tuple[Any, Any], Mask]:
+        """OpenCV's fixed-point maps, which it applies twice as fast as exact ones, and `valid`."""
         raw = self.raw
         model = cv2.fisheye if raw.lens == "fisheye" else cv2
         size = raw.width, raw.height
-        return model.initUndistortRectifyMap(
+        x, y = model.initUndistortRectifyMap(
             raw.matrix, coefficients(raw), self.projection, np.eye(3), size, cv2.CV_32FC1
         )
+        valid = (x >= -0.5) & (x <= raw.width - 0.5) & (y >= -0.5) & (y <= raw.height - 0.5)
+        # Past the part of the image that it was fitted on, a lens polynomial folds back inwards.
+        valid[:, 1:] &= x[:, 1:] > x[:, :-1]
+        valid[1:] &= y[1:] > y[:-1]
+        return cv2.convertMaps(x, y, cv2.CV_16SC2), valid
 
 
 def coefficients(camera: Camera) -> Matrix:

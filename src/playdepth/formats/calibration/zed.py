@@ -26,7 +26,7 @@ def parse(source: str, text: str) -> list[Fields]:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
     try:
         # Unindented, because the parser joins an indented line to the value above it.
-        parser.read_file((line.strip() for line in text.splitlines()), source)
+        parser.read_file((" ".join(line.split()) for line in text.splitlines()), source)
     except configparser.Error as error:
         problem = " ".join(error.message.split())[:200]
         raise InputError(f"{source} is not a valid ZED file: {problem}. Mend it.") from error
