@@ -12,6 +12,7 @@ import numpy as np
 from skimage.data import stereo_motorcycle
 
 import playdepth
+from benchmarks.tables import print_table
 from playdepth.formats.images import read_image, write_image
 from playdepth.outputs import LAYERS
 
@@ -65,10 +66,8 @@ def main() -> None:
                 ours = milliseconds(partial(result.save, folder, layer))
                 times = [ours, floor(Path(folder, f"result.{layer}"))]
                 rows.setdefault(f"`{layer}`", []).extend(f"{t:.0f}" for t in times)
-    print("| ms |", *(f"{width}x{height} | floor |" for width, height in SIZES))
-    print("|---" * (1 + 2 * len(SIZES)) + "|")
-    for name, cells in rows.items():
-        print(f"| {name} | {' | '.join(cells)} |")
+    headings = [each for width, height in SIZES for each in (f"{width}x{height}", "floor")]
+    print_table(["ms", *headings], ([name, *cells] for name, cells in rows.items()))
 
 
 if __name__ == "__main__":

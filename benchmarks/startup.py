@@ -9,6 +9,7 @@ from pathlib import Path
 
 from skimage.data import stereo_motorcycle
 
+from benchmarks.tables import print_table
 from playdepth.formats.images import write_image
 
 ROUNDS = 7
@@ -56,9 +57,11 @@ def main() -> None:
         # The processes take turns, so that a busy moment slows them alike. The first round warms.
         rounds = [[seconds(each, folder) for each in PROCESSES.values()] for _ in range(ROUNDS + 1)]
     medians = [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
-    print("| process | seconds | over the floor |\n|---|---|---|")
-    for label, median in zip(PROCESSES, medians, strict=True):
-        print(f"| {label} | {median:.2f} | {median - medians[0]:+.2f} |")
+    rows = [
+        (label, f"{median:.2f}", f"{median - medians[0]:+.2f}")
+        for label, median in zip(PROCESSES, medians, strict=True)
+    ]
+    print_table(["process", "seconds", "over the floor"], rows)
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def colorize(
     levels = (values - np.float32(low)) * np.float32(254 / (high - low)) + np.float32(1.5)
     # clip keeps NaN, which fmax then turns into level 0.
     levels = np.fmax(levels.clip(1, 255, out=levels), 0, out=levels)
-    return np.asarray(cv2.applyColorMap(levels.astype(np.uint8), _colours(palette)), np.uint8)
+    return cv2.applyColorMap(levels.astype(np.uint8), _colours(palette))
 
 
 def colorize_depth(depth: Map) -> Image:
@@ -53,8 +53,8 @@ def colorize_depth(depth: Map) -> Image:
 
 def colorize_normals(normals: Map) -> Image:
     """A normal map as 3D programs read it: red is right, green is up, blue faces the camera."""
-    colours = normals * np.array([127.5, -127.5, -127.5], np.float32) + np.float32(128)
-    return np.fmax(colours.clip(0, 255), 0).astype(np.uint8)
+    colours = cv2.transform(normals, np.column_stack([np.diag([127, -127, -127]), [128.0] * 3]))
+    return cv2.convertScaleAbs(cv2.patchNaNs(colours, 0))
 
 
 def colour_bar(
@@ -79,7 +79,7 @@ def colour_bar(
         _write(bar, text, min(x - _text_width(text) // 2, length - _text_width(text) - 4), 38)
     height = 2 * max(1, round(_BAR_HEIGHT * width / length / 2))  # even, as video needs
     interpolation = cv2.INTER_AREA if width < length else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(bar, (width, height), interpolation=interpolation), np.uint8)
+    return cv2.resize(bar, (width, height), interpolation=interpolation)
 
 
 def captioned(picture: Image, caption: str) -> Image:

@@ -168,7 +168,7 @@ class Prediction:
         if self.disparity is not None:
             return Steps.of_disparity(self.disparity)
         with np.errstate(divide="ignore"):
-            return Steps.of_inverse_depth(1 / self.depth, self.camera_or_guess())
+            return Steps.of_inverse_depth(np.reciprocal(self.depth), self.camera_or_guess())
 
     def _cloud(self, pixels: NDArray[np.intp]) -> PointCloud:
         points = lift(self.depth, self.camera_or_guess(), pixels)

@@ -69,7 +69,7 @@ def stereo_items(
         )
     listings = [_listing(folder, is_output) for folder in folders]
     if len(folders) == 2:
-        pairing = match_folders(*folders, _SUFFIXES)
+        pairing = match_folders(folders[0], folders[1], _SUFFIXES)
         if not pairing.pairs:
             raise InputError(
                 f"No file in {left} has the same name as one in {right}. Name both views alike."

@@ -1,5 +1,6 @@
 """The settings that a batch's items share, and the work on one item."""
 
+import errno
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from playdepth import __version__, outputs
 from playdepth.arrays import Map
 from playdepth.batch.items import Item
 from playdepth.batch.journal import stamp
-from playdepth.errors import InputError
+from playdepth.errors import InputError, PlaydepthError
 from playdepth.formats.listing import list_files
 from playdepth.formats.maps import read_map, read_png16
 from playdepth.formats.pairs import Layout, read_stereo_image
@@ -20,6 +21,7 @@ from playdepth.models import load
 from playdepth.models.estimator import Estimator
 from playdepth.prediction import Pixel, Prediction, check_min_confidence
 
+_FAULTS_OF_THE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _SPARSE_SUFFIXES = (".png", ".npy", ".pfm", ".exr")
 
 
@@ -117,6 +119,13 @@ class Job:
             message = str(error)
         except MemoryError:
             message = "There is not enough memory for it. Make it smaller."
+        except OSError as error:
+            if error.errno in _FAULTS_OF_THE_DISK:
+                raise PlaydepthError(
+                    f"Nothing more can be written to {self.folder} ({error.strerror}). "
+                    "Mend that and run the command again: finished inputs are kept."
+                ) from error
+            message = f"Its outputs could not be written ({error})."
         named = any(str(source) in message for source in item.sources)
         return Outcome(item, error=message if named else f"{item.sources[0]}: {message}")
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -113,7 +113,7 @@ def run_batch(
             if show:
                 show(len(outcomes), count)
             if outcome.error and batch.resumes:
-                print(f"error: {outcome.error}", file=sys.stderr)
+                say(f"error: {outcome.error}", sys.stderr)
     order = {item: index for index, item in enumerate(batch.items)}
     outcomes.sort(key=lambda outcome: order[outcome.item])
     failed = [outcome for outcome in outcomes if outcome.error]
@@ -160,6 +160,9 @@ def _print_batch(outcomes: list["Outcome"], folder: Path) -> None:
     say(f"{done} of {len(outcomes)} inputs are done, in {folder}{earlier}")
 
 
-def say(line: str) -> None:
+def say(line: str, file: TextIO | None = None) -> None:
     """Print a line that holds file names, which may hold anything."""
-    print("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line))
+    file = file or sys.stdout
+    line = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+    encoding = file.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding), file=file)

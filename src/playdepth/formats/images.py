@@ -139,8 +139,8 @@ def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
         raise InputError(f"{path} is truncated or damaged. Copy or export it again.") from error
 
 
-def decode_deep(path: Path, picture: "PIL.Image.Image", flags: int) -> NDArray[Any]:
-    """Decode an open file with OpenCV, which keeps all 16 bits where Pillow would keep 8."""
+def decode_with_opencv(path: Path, picture: "PIL.Image.Image", flags: int) -> NDArray[Any]:
+    """Decode a file that `open_image` has open."""
     import cv2
 
     # OpenCV's decoders print their complaints, so Pillow is the one to find any damage.
@@ -208,11 +208,12 @@ def _array_samples(array: NDArray[Any]) -> NDArray[Any]:
 
 def _file_samples(path: Path) -> NDArray[Any]:
     with open_image(path) as picture:
-        if not _is_deep(picture):
+        # OpenCV keeps every bit of deep samples, and decodes a plain JPEG in half the time.
+        if not _is_deep(picture) and (picture.format, picture.mode) != ("JPEG", "RGB"):
             return _pillow_samples(picture)
         import cv2
 
-        return decode_deep(path, picture, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+        return decode_with_opencv(path, picture, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
 
 
 def _is_deep(picture: Any) -> bool:

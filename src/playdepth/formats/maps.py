@@ -13,7 +13,13 @@ import numpy as np
 from playdepth.arrays import Map
 from playdepth.errors import InputError
 from playdepth.formats.atomic import replacing
-from playdepth.formats.images import check_size, decode_deep, encode_image, open_image, write_image
+from playdepth.formats.images import (
+    check_size,
+    decode_with_opencv,
+    encode_image,
+    open_image,
+    write_image,
+)
 
 MAX_HEADER_BYTES = 4096
 
@@ -52,7 +58,7 @@ def read_pfm(path: Path) -> Map:
 def write_pfm(path: Path, values: Map) -> None:
     """Unknown is written as +inf, the only marker that Middlebury's tools know."""
     height, width = values.shape[:2]
-    rows = np.where(np.isnan(values), np.inf, values)[::-1]
+    rows = np.fmin(values[::-1], np.inf)
     with replacing(path) as draft, draft.open("wb") as file:
         file.write(f"{'PF' if values.ndim == 3 else 'Pf'}\n{width} {height}\n-1.0\n".encode())
         file.write(np.ascontiguousarray(rows, "<f4").data)
@@ -110,7 +116,7 @@ def read_png_samples(path: Path) -> np.ndarray:
 
     with open_image(path) as picture:
         flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
-        samples = decode_deep(path, picture, flags)
+        samples = decode_with_opencv(path, picture, flags)
     return cv2.cvtColor(samples, cv2.COLOR_BGR2RGB) if samples.ndim == 3 else samples
 
 

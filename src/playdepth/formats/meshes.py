@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from playdepth.formats.atomic import replacing
@@ -33,16 +34,16 @@ def write_ply(path: Path, shape: PointCloud | Mesh) -> None:
         *(f"property float {axis}" for axis in "xyz"),
         *(f"property uchar {colour}" for colour in ("red", "green", "blue")),
     ]
-    tables = [np.hstack([_bytes_by_row(cloud.points, "<f4"), cloud.colors])]
+    tables = [_side_by_side(cloud.points.astype("<f4", copy=False), cloud.colors)]
     if isinstance(shape, Mesh):
         count = len(shape.triangles)
         header += [f"element face {count}", "property list uchar int vertex_indices"]
         corners = np.full((count, 1), 3, np.uint8)
-        tables.append(np.hstack([corners, _bytes_by_row(shape.triangles, "<i4")]))
+        tables.append(_side_by_side(corners, shape.triangles.astype("<u4", copy=False)))
     with replacing(path) as draft, draft.open("wb") as file:
         file.write("\n".join([*header, "end_header\n"]).encode("ascii", "replace"))
         for table in tables:
-            file.write(table.ravel().data)
+            file.write(table.data)
 
 
 def write_glb(path: Path, shape: PointCloud | Mesh) -> None:
@@ -51,7 +52,8 @@ def write_glb(path: Path, shape: PointCloud | Mesh) -> None:
     scene = _Gltf()
     scene.document["asset"]["extras"] = {"kind": cloud.kind, "notes": cloud.notes}
     if len(cloud):  # glTF allows no empty mesh
-        points = cloud.points * np.array([1, -1, -1], np.float32)
+        points = -cloud.points
+        points[:, 0] = cloud.points[:, 0]
         bounds = {"min": [float(axis.min()) for axis in points.T]}
         bounds["max"] = [float(axis.max()) for axis in points.T]
         attributes = {"POSITION": scene.add_array(points, **bounds)}
@@ -81,8 +83,8 @@ def write_glb(path: Path, shape: PointCloud | Mesh) -> None:
             "nodes": [{"mesh": 0}],
             "scenes": [{"nodes": [0]}],
         }
-    with replacing(path) as draft:
-        draft.write_bytes(scene.to_glb())
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines(scene.glb_pieces())
 
 
 class _Gltf:
@@ -94,12 +96,14 @@ class _Gltf:
             "scene": 0,
             "scenes": [{}],
         }
-        self._buffer = bytearray()
+        self._buffer: list[bytes | memoryview] = []
 
     def add_array(self, array: np.ndarray, **fields: Any) -> int:
         """Add (N,) indices or an (N, C) attribute, and return its accessor's number."""
         indices = array.ndim == 1
-        view = self._add_view(array.tobytes(), target=_INDEX_BUFFER if indices else _VERTEX_BUFFER)
+        view = self._add_view(
+            array.ravel().view(np.uint8).data, target=_INDEX_BUFFER if indices else _VERTEX_BUFFER
+        )
         return self._append(
             "accessors",
             bufferView=view,
@@ -114,18 +118,19 @@ class _Gltf:
         sampler = self._append("samplers", wrapS=_CLAMP_TO_EDGE, wrapT=_CLAMP_TO_EDGE)
         return self._append("textures", source=image, sampler=sampler)
 
-    def to_glb(self) -> bytes:
-        buffers = {"buffers": [{"byteLength": len(self._buffer)}]} if self._buffer else {}
+    def glb_pieces(self) -> list[bytes | memoryview]:
+        size = sum(map(len, self._buffer))
+        buffers = {"buffers": [{"byteLength": size}]} if size else {}
         text = json.dumps(self.document | buffers).encode()
         text += b" " * (-len(text) % 4)
-        chunks = [struct.pack("<I4s", len(text), b"JSON"), text]
-        if self._buffer:
-            chunks += [struct.pack("<I4s", len(self._buffer), b"BIN\0"), bytes(self._buffer)]
-        return b"".join([struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, chunks))), *chunks])
+        pieces: list[bytes | memoryview] = [struct.pack("<I4s", len(text), b"JSON"), text]
+        if size:
+            pieces += [struct.pack("<I4s", size, b"BIN\0"), *self._buffer]
+        return [struct.pack("<4sII", b"glTF", 2, 12 + sum(map(len, pieces))), *pieces]
 
-    def _add_view(self, data: bytes, **fields: int) -> int:
-        offset = len(self._buffer)
-        self._buffer += data + bytes(-len(data) % 4)
+    def _add_view(self, data: bytes | memoryview, **fields: int) -> int:
+        offset = sum(map(len, self._buffer))
+        self._buffer += [data, bytes(-len(data) % 4)]
         return self._append(
             "bufferViews", buffer=0, byteOffset=offset, byteLength=len(data), **fields
         )
@@ -135,14 +140,17 @@ class _Gltf:
         return len(self.document[table]) - 1
 
 
-def _bytes_by_row(table: np.ndarray, dtype: str) -> np.ndarray:
-    return np.ascontiguousarray(table, dtype).view(np.uint8)
+def _side_by_side(*tables: np.ndarray) -> np.ndarray:
+    """Records of each table's row in turn. Whole rows copy much faster than single numbers."""
+    rows = [
+        np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}") for table in tables
+    ]
+    return np.rec.fromarrays(rows)
 
 
 def _linear_rgba(colors: np.ndarray) -> np.ndarray:
     """glTF's vertex colours are linear light, where an image's are sRGB."""
     level = np.arange(256) / 255
     linear = np.where(level < 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
-    rgba = np.full((len(colors), 4), 65535, np.uint16)
-    rgba[:, :3] = np.rint(linear * 65535).astype(np.uint16)[colors]
-    return rgba
+    rgba = cv2.cvtColor(colors[None], cv2.COLOR_RGB2RGBA)
+    return cv2.LUT(rgba, np.rint(linear * 65535).astype(np.uint16))[0]

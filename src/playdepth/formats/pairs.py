@@ -133,7 +133,7 @@ def _mpo_views(picture: Any, path: Path) -> tuple[Any, Any] | None:
     for index, entry in enumerate(entries):
         if "Thumbnail" not in entry["Attribute"]["MPType"]:
             picture.seek(index)
-            check_size(*picture.size, path)
+            check_size(picture.width, picture.height, path)
             views.append(picture.copy())
     views = [view for view in views if (view.size, view.mode) == (views[0].size, views[0].mode)]
     return (views[0], views[-1]) if len(views) > 1 else None

@@ -14,6 +14,8 @@ from playdepth.notes import Note
 
 MAX_TRIANGLES = 500_000
 
+_CACHED_POINTS = 2**15
+"""As many as fit in the processor's cache with their temporaries."""
 _STEEPEST_SURFACE = 12.0
 """The tangent of the angle, 85 degrees, past which a surface seen edge-on counts as a gap."""
 
@@ -84,11 +86,18 @@ class Steps(NamedTuple):
 def lift(depth: Map, camera: Camera, pixels: NDArray[np.intp]) -> NDArray[np.float32]:
     """(N, 3) points for some of the pixels, by their index in the flattened image."""
     height, width = depth.shape
-    if len(pixels) > height * width // 4:
-        return camera.unproject(depth).reshape(-1, 3).take(pixels, axis=0)
-    rows, columns = np.divmod(pixels, width)
-    rays = np.column_stack([columns, rows, np.ones_like(rows)]) @ np.linalg.inv(camera.matrix).T
-    return (rays * depth[rows, columns, None]).astype(np.float32)
+    points = np.empty((len(pixels), 3), np.float32)
+    rays_x = ((np.arange(width) - camera.cx) / camera.fx).astype(np.float32)
+    rays_y = ((np.arange(height) - camera.cy) / camera.fy).astype(np.float32)
+    for start in range(0, len(pixels), _CACHED_POINTS):
+        some, lifted = (
+            pixels[start : start + _CACHED_POINTS],
+            points[start : start + _CACHED_POINTS],
+        )
+        rows = some // width
+        lifted[:, 2] = z = depth.take(some)
+        lifted[:, 0], lifted[:, 1] = rays_x.take(some - rows * width) * z, rays_y.take(rows) * z
+    return points
 
 
 def triangulate(

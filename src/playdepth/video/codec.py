@@ -47,7 +47,7 @@ class Decoded(NamedTuple):
         width = round(self.frame.width * self.pixel_aspect)
         image = np.ascontiguousarray(self.frame.to_ndarray(width=width, format="rgb24"))
         turns = round(self.frame.rotation / 90) % 4
-        return np.asarray(cv2.rotate(image, _QUARTER_TURNS[turns])) if turns else image
+        return cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image
 
 
 def decode(source: Source) -> Generator[Decoded, None, None]:
@@ -92,8 +92,8 @@ class Encoder:
     def add(self, picture: Image, time: float) -> None:
         size = self._stream.width, self._stream.height
         if picture.shape[1::-1] != size:
-            picture = np.asarray(cv2.resize(picture, size))
-        planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
+            picture = cv2.resize(picture, size)
+        planes = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
         frame.pts = self._last_tick = max(self._last_tick + 1, round(time * _TICKS_A_SECOND))
         frame.time_base = Fraction(1, _TICKS_A_SECOND)

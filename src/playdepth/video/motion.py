@@ -32,11 +32,11 @@ class Motion:
         self._previous, self._shape = grey, image.shape
         if previous is None or not same_size:
             return None
-        flow = self._flow.calc(grey, previous, None)  # type: ignore[call-overload]
+        flow = self._flow.calc(grey, previous, None)
         moved = cv2.remap(
             previous,
             flow,
-            None,  # type: ignore[call-overload]
+            None,
             cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
@@ -44,7 +44,7 @@ class Motion:
             return None
         height, width = image.shape[:2]
         flow = cv2.multiply(flow, (width / grey.shape[1], height / grey.shape[0], 0, 0))
-        return np.asarray(cv2.resize(flow, (width, height)), np.float32)
+        return cv2.resize(flow, (width, height))
 
 
 def approach(flow: Map, inverse: Map, camera: Camera) -> Map:

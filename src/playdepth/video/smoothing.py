@@ -70,7 +70,7 @@ def _local_trend(values: Map, expected: Map) -> Map:
     side = max(3, max(change.shape) // 10)
     total = cv2.blur(np.where(agrees, change, np.float32(0)), (side, side))
     share = cv2.blur(agrees.astype(np.float32), (side, side))
-    return np.asarray(cv2.resize(total / (share + np.float32(0.01)), values.shape[::-1]))
+    return cv2.resize(total / (share + np.float32(0.01)), values.shape[::-1])
 
 
 def _at_scale_of(expected: Map, inverse: Map, kind: Kind) -> Map:

@@ -91,10 +91,10 @@ class Viewer:
             )
         with gui.add_folder("Look"):
             last = subject.frame_count - 1
-            self._frame = gui.add_slider("Frame", 0, max(last, 1), 1, 0, visible=last > 0)
+            self._frame: Any = gui.add_slider("Frame", 0, max(last, 1), 1, 0, visible=last > 0)
             self._steps = gui.add_button_group("Step", ("Previous", "Next"), visible=last > 0)
             self._cloud = gui.add_dropdown("Show", ("prediction", "truth", "error"), visible=False)
-            self._confidence = gui.add_slider(
+            self._confidence: Any = gui.add_slider(
                 "Least confidence", 0.0, 1.0, 0.01, 0.0, hint="0 shows filled pixels too."
             )
             self._ruler = gui.add_html("")

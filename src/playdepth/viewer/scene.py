@@ -1,6 +1,7 @@
 """The 3D side of the page: one cloud, the camera that looks at it, and a ruler."""
 
 import math
+from typing import Any
 
 import numpy as np
 import viser
@@ -53,8 +54,8 @@ class Scene:
         """From just behind and beside the real camera, so that the shape shows at once."""
         depth, camera = _typical_depth(result), result.camera_or_guess()
         half_height = max(camera.height, 0.7 * camera.width) / 2 / camera.fy
-        clients = self._server.get_clients().values()
-        for view in (self._server.initial_camera, *(client.camera for client in clients)):
+        views: list[Any] = [client.camera for client in self._server.get_clients().values()]
+        for view in (self._server.initial_camera, *views):
             view.position = (0.12 * depth, -0.08 * depth, -0.15 * depth)
             view.look_at = (0.0, 0.0, depth)
             view.fov = 2 * math.atan(half_height)

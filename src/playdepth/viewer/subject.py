@@ -116,7 +116,7 @@ class Subject:
         else:
             try:
                 views = (left, right) if right else read_stereo_image(left)
-                result = estimator.predict(*views, rig=self._rig, fov=fov)
+                result = estimator.predict(views[0], views[1], self._rig, fov=fov)
             except InputError as error:
                 if is_pair:
                     raise
