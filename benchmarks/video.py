@@ -10,7 +10,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from playdepth.world.frames import render_frames
 
 import playdepth
 from benchmarks.tables import print_table
@@ -18,6 +17,7 @@ from playdepth.effects import add_noise
 from playdepth.models import DEFAULT_MONO, DEFAULT_STEREO
 from playdepth.video.codec import encoding
 from playdepth.video.smoothing import FlickerFilter
+from playdepth.world.frames import render_frames
 from playdepth.world.settings import Settings
 
 FLIGHTS = ("rooms", 101), ("street", 102)

@@ -72,3 +72,10 @@ def test_png16_never_wraps(tmp_path):
     assert np.array(PIL.Image.open(tmp_path / "a.png")).tolist() == [[1234, 65535, 0, 0, 0, 0, 1]]
     read = maps.read_png16(tmp_path / "a.png", scale=1000)
     np.testing.assert_allclose(read[0, :3], [1.234, 65.535, np.nan])
+
+
+def test_an_npy_header_with_an_open_bracket_is_refused(tmp_path):
+    maps.write_npy(path := tmp_path / "a.npy", VALUES)
+    path.write_bytes(path.read_bytes().replace(b")", b" "))
+    with pytest.raises(InputError, match="not a readable NPY"):
+        maps.read_npy(path)

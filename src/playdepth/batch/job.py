@@ -19,6 +19,7 @@ from playdepth.formats.pairs import Layout, read_stereo_image
 from playdepth.geometry import Rig
 from playdepth.models import load
 from playdepth.models.estimator import Estimator
+from playdepth.notes import Note
 from playdepth.prediction import Pixel, Prediction, check_min_confidence
 
 _FAULTS_OF_THE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
@@ -155,12 +156,16 @@ class Job:
             )
         left, right = read_stereo_image(paths[0], self.layout)
         try:
-            return model.predict(left, right, self.rig, fov=self.fov)
+            result = model.predict(left, right, self.rig, fov=self.fov)
         except InputError as error:
             raise InputError(
                 f"{paths[0]} was taken to hold both views: {error} "
                 "If it holds one, give the right view too, or use `playdepth mono`."
             ) from error
+        if self.layout or paths[0].suffix.lower() in (".mpo", ".jps"):
+            return result
+        text = f"The file was taken to hold two views of {left.shape[1]}x{left.shape[0]}."
+        return replace(result, notes=(Note(text, "split"), *result.notes))
 
     def _scaled(self, result: Prediction, item: Item) -> Prediction:
         if self.known_depths:

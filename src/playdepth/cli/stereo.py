@@ -16,7 +16,7 @@ def command(
             "over-under or MPO file, a folder, camera:0 or a stream's URL.",
         ),
     ],
-    right: Annotated[str | None, typer.Argument(metavar="[RIGHT]", help="The right one.")] = None,
+    right: Annotated[str | None, typer.Argument(metavar="RIGHT", help="The right one.")] = None,
     calib: shared.Calib = None,
     focal: shared.Focal = None,
     baseline: shared.Baseline = None,
@@ -34,7 +34,9 @@ def command(
     max_disparity: Annotated[int | None, typer.Option(help="Its near end, in pixels.")] = None,
     layout: Annotated[
         Literal["side-by-side", "over-under"] | None,
-        typer.Option(help="How one frame holds both views; found from the frame if unset."),
+        typer.Option(
+            metavar="LAYOUT", help="side-by-side or over-under; found from the frame if unset."
+        ),
     ] = None,
     checks: Annotated[
         bool, typer.Option(help="Notice and repair swapped, drifted and unrelated views.")

@@ -15,7 +15,7 @@ def command(
     inputs: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[INPUT]...",
+            metavar="INPUT...",
             help="A photo, a left and a right image, or a dataset. Or drop files on the page.",
         ),
     ] = None,

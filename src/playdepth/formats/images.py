@@ -135,7 +135,7 @@ def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
         raise InputError(
             f"{path} is not an image, or its header is damaged. Save it as PNG, JPEG or TIFF."
         ) from None
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, LookupError, RuntimeError) as error:
         raise InputError(f"{path} is truncated or damaged. Copy or export it again.") from error
 
 

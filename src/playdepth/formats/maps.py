@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -158,7 +159,7 @@ def _reading(path: Path, format_name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, RuntimeError, EOFError, IndexError) as error:
+    except (ValueError, RuntimeError, EOFError, IndexError, SyntaxError, TokenError) as error:
         raise InputError(
             f"{path} is not a readable {format_name} file ({error}). Export it again."
         ) from error

@@ -14,6 +14,8 @@ from playdepth.errors import InputError
 from playdepth.formats.images import check_size, open_image, read_image, read_pair
 from playdepth.formats.listing import IMAGE_SUFFIXES, list_files
 
+_MP_ENTRIES = 0xB002
+
 # How cameras and datasets name the two sides, the surest first.
 _SIDES = [
     tuple(re.compile(rf"(?<![a-z])({words})(?![a-z])(?!(?<=\d)\d)") for words in sides)
@@ -128,10 +130,9 @@ def _mpo_views(picture: Any, path: Path) -> tuple[Any, Any] | None:
     """The outermost views. Phones use the same container for previews and gain maps."""
     if picture.format != "MPO":
         return None
-    entries = picture.mpinfo[0xB002]
     views = []
-    for index, entry in enumerate(entries):
-        if "Thumbnail" not in entry["Attribute"]["MPType"]:
+    for index in range(picture.n_frames):
+        if "Thumbnail" not in picture.mpinfo[_MP_ENTRIES][index]["Attribute"]["MPType"]:
             picture.seek(index)
             check_size(picture.width, picture.height, path)
             views.append(picture.copy())

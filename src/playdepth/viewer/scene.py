@@ -53,7 +53,7 @@ class Scene:
     def look_at(self, result: Prediction) -> None:
         """From just behind and beside the real camera, so that the shape shows at once."""
         depth, camera = _typical_depth(result), result.camera_or_guess()
-        half_height = max(camera.height, 0.7 * camera.width) / 2 / camera.fy
+        half_height = max(camera.height, 0.9 * camera.width) / 2 / camera.fy
         views: list[Any] = [client.camera for client in self._server.get_clients().values()]
         for view in (self._server.initial_camera, *views):
             view.position = (0.12 * depth, -0.08 * depth, -0.15 * depth)

@@ -60,7 +60,7 @@ class Subject:
                 read_image(path)
         self._rig = rig
         self._calibrations: list[Path] = []
-        self._names: dict[Path, str] = {}
+        self._names = {path: path.name for path in inputs if path.is_file()}
         self._uploads = Path(tempfile.mkdtemp(prefix="playdepth-view-"))
 
     @property
