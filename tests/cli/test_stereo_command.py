@@ -112,3 +112,13 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "typer" in imported
     assert imported.isdisjoint({"numpy", "numba", "cv2", "PIL", "torch", "onnxruntime"})
+
+
+def test_worker_processes_write_the_same_files(stereo, tmp_path):
+    for seed in range(3):
+        box_scene.write(tmp_path / f"in/{seed}.png", np.hstack(box_scene.pair(seed=seed)))
+    for workers in 1, 2:
+        assert stereo("in", *METRES, "--workers", workers, "-o", workers).status == 0
+    one, two = ({f.name: f.read_bytes() for f in (tmp_path / n).glob("[!.]*")} for n in "12")
+    assert len(one) == 12
+    assert one == two

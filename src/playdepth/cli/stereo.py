@@ -34,9 +34,7 @@ def command(
     max_disparity: Annotated[int | None, typer.Option(help="Its near end, in pixels.")] = None,
     layout: Annotated[
         Literal["side-by-side", "over-under"] | None,
-        typer.Option(
-            metavar="LAYOUT", help="side-by-side or over-under; found from the frame if unset."
-        ),
+        typer.Option(metavar="LAYOUT", help="side-by-side or over-under; guessed if unset."),
     ] = None,
     checks: Annotated[
         bool, typer.Option(help="Notice and repair swapped, drifted and unrelated views.")
