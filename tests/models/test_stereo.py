@@ -88,6 +88,15 @@ def test_a_plain_shift_is_taken_as_it_is(shift):
     assert (result.notes, np.median(result.disparity)) == ((), pytest.approx(shift, abs=0.1))
 
 
+@pytest.mark.parametrize("blur", [1, 1.5, 2, 3, 4])
+def test_texture_alone_is_no_evidence_of_a_swap(blur):
+    noise = cv2.GaussianBlur(np.random.default_rng(0).random((HEIGHT, WIDTH + 30)), (0, 0), blur)
+    texture = cv2.normalize(noise, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+    y, x = np.indices((HEIGHT, WIDTH))
+    disparity = np.where((y > 20) & (y < 120) & (x > 100) & (x < 220), -12, -20)
+    assert SGM.predict(texture[y, x - disparity], texture[y, x]).notes == ()
+
+
 def test_without_a_rig_depth_is_relative_and_larger_is_farther():
     result = SGM.predict(*scene(offset=-16)[:2], fov=50)
     assert result.kind == Kind.AFFINE_INVERSE

@@ -1,6 +1,6 @@
 """Calibration boards: finding their corners, and printing them."""
 
-from collections import Counter
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -150,17 +150,17 @@ def spans_a_plane(points: NDArray[np.float32]) -> bool:
 
 def find_chessboard(images: Sequence[Grey], square: float) -> Chessboard | None:
     """The chessboard that most of the images show."""
-    sizes: Counter[tuple[int, ...]] = Counter()
+    sizes = set()
     for image in images:
-        found, _, grid = cv2.findChessboardCornersSBWithMeta(
-            shrunk(image, _SEARCH_SIDE), (3, 3), cv2.CALIB_CB_LARGER
-        )
+        small = shrunk(image, _SEARCH_SIDE)
+        found, _, grid = cv2.findChessboardCornersSBWithMeta(small, (3, 3), cv2.CALIB_CB_LARGER)
         if found:
-            sizes[tuple(sorted(grid.shape, reverse=True))] += 1
-    if not sizes:
-        return None
-    columns, rows = max(sizes, key=lambda size: sizes[size] * size[0] * size[1])
-    return Chessboard(columns, rows, square)
+            sizes.add((max(grid.shape), min(grid.shape)))
+    # That search may lose a row, or take the board's frame for one. Of equals, the largest wins.
+    boards = [Chessboard(*size, square) for size in sorted(sizes, key=math.prod, reverse=True)]
+    if len(boards) > 1:
+        boards.sort(key=lambda board: sum(board.find(image) is None for image in images))
+    return boards[0] if boards else None
 
 
 def write_board(path: Path, board: Chessboard) -> None:

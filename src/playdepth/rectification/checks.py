@@ -25,7 +25,8 @@ Matcher = Callable[[Image, Image], Match]
 _FEWEST_CORRESPONDENCES = 16
 _RICH_IN_FEATURES = 100
 _NEGATIVE_SHARE = 0.2  # of the points, for the order of the views to be in question
-_SURELY_SWAPPED, _PROBABLY_SWAPPED, _PERHAPS_SWAPPED = 2.0, 1.6, 0.5
+# On the scale of `weigh_order`. The sign alone, worth 1, is all that a plain shift shows.
+_SURELY_SWAPPED, _PROBABLY_SWAPPED, _PERHAPS_SWAPPED = 2.0, 1.7, 1.35
 _REST_FRAMES = 30
 
 
@@ -98,7 +99,7 @@ def _is_settled(glance: Probe, alignment: Alignment) -> bool:
 def _correspondences(pair: Pair, glance: Probe) -> Correspondences | None:
     """None if there is too little texture to judge the pair by."""
     points = find_correspondences(pair.first, pair.second)
-    if len(points.first) >= _FEWEST_CORRESPONDENCES:
+    if len(points.first) >= max(_FEWEST_CORRESPONDENCES, points.features / 50):
         return points
     if points.features >= _RICH_IN_FEATURES and glance.hopeless:
         raise InputError(
@@ -132,13 +133,13 @@ def _judge_order(
     pair: Pair, alignment: Alignment, disparities: Map | Matrix
 ) -> tuple[bool, Alignment]:
     """Whether the views are swapped, and the alignment with what else was learned."""
-    evidence, votes = weigh_order(*alignment.apply(pair.first, pair.second))
+    evidence = weigh_order(*alignment.apply(pair.first, pair.second))
     floor, impossible = pair.floor(alignment), 0.0
     if disparities.size:
         # One sign throughout speaks for an order, though less so with hand-held cameras.
         weight = 0.5 if any(note.code == "self-rectified" for note in alignment.notes) else 1
         evidence += weight * float(np.mean(disparities > -floor) < 0.05)
-        evidence -= weight * float(np.mean(disparities < floor) < 0.05)
+        evidence -= 0.5 * float(np.mean(disparities < floor) < 0.05)
         if alignment.rig is not None:
             impossible = float(np.mean(disparities + alignment.rig.doffs < floor))
             evidence += float(impossible > 0.5)
@@ -150,7 +151,7 @@ def _judge_order(
             f"The {pair.names} look swapped, but toed-in cameras could explain them too. "
             "Give the left view first or, if it is, pass a negative --min-disparity."
         )
-    if evidence >= _PERHAPS_SWAPPED and votes >= 40:
+    if evidence >= _PERHAPS_SWAPPED:
         text = "The order of the views could not be confirmed. If it is wrong, so is the depth."
         alignment = alignment.noting(Note(text, "order-unknown"))
     if impossible > _NEGATIVE_SHARE:

@@ -5,8 +5,6 @@ beside an object that one camera cannot see belongs to the background, so it loo
 farther of its two neighbours; with the views swapped, it looks like the nearer.
 """
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -18,50 +16,52 @@ from playdepth.rectification.reduced import shrunk
 _SIDE = 960
 _FLANK = 4  # pixels from a strip to where its neighbours' colours are read
 _LEAST_JUMP = 2
+_CELL = 32
 _LEAST_CONTRAST = 30  # summed over the three channels
+_CHANCE = 0.5  # the evidence that texture alone can give
 
 
-class Order(NamedTuple):
-    evidence: float
-    """Above zero for swapped views: up to 4 from occlusions, and 1 from the ground."""
-    votes: int
-    """How many rows of occlusions had a say."""
-
-
-def weigh_order(left: Image, right: Image) -> Order:
-    """The evidence in a rectified pair, whatever the sign of its disparities."""
+def weigh_order(left: Image, right: Image) -> float:
+    """Evidence that a rectified pair is swapped: up to ±4 from occlusions, ±1.2 from slope."""
     left, right = shrunk(left, _SIDE), shrunk(right, _SIDE)
     # In a mirror the right view is a left one, with occlusions of its own.
     mirrored = np.ascontiguousarray(right[:, ::-1]), np.ascontiguousarray(left[:, ::-1])
-    nearer = farther = 0
+    cells = []
     for view, other in (left, right), mirrored:
         match = match_semiglobal(view, other)
         colours = cv2.blur(view, (2, 3)).astype(np.float32)
-        grain = cv2.blur(np.abs(view - colours).sum(axis=2), (3, 5))
-        like_nearer, like_farther = _vote(colours, grain, match.disparity, match.measured)
-        nearer, farther = nearer + like_nearer, farther + like_farther
-    votes = nearer + farther
-    # Neighbouring rows repeat each other, so only a share of the votes counts as independent.
-    occlusions = (nearer - farther) / np.sqrt(4 * (votes + 10) + (votes / 16) ** 2)
-    ground = -_nearer_below(match.disparity, match.measured) / 0.2
-    return Order(float(np.clip(occlusions, -4, 4) + np.clip(ground, -1, 1)), votes)
+        cells.append(_vote(colours, _grain(colours), match.disparity, match.measured))
+    nearer, farther = np.reshape(cells, (-1, 2)).T
+    # The rows of one edge repeat each other, so each cell of the image has one say.
+    says = (nearer - farther) / np.maximum(nearer + farther, 4)
+    score = says.sum() / np.sqrt(says @ says + 2)
+    occlusions = np.clip(score - np.clip(score, -_CHANCE, _CHANCE), -4, 4)
+    ground = np.clip(-_nearer_below(match.disparity, match.measured) / 0.2, -1.2, 1.2)
+    return float(occlusions + ground)
+
+
+def _grain(colours: Map) -> Map:
+    """How much a surface's own texture varies, over about the distance to a flank."""
+    change = cv2.transform(np.abs(colours - np.roll(colours, 2 * _FLANK, 0)), np.ones((1, 3)))
+    return np.asarray(cv2.blur(change, (3, 4 * _FLANK), anchor=(1, _FLANK)), np.float32)
 
 
 def _nearer_below(disparity: Map, measured: Mask) -> float:
     """From -1 to 1. Most scenes stand on a ground that comes nearer towards the bottom."""
-    rows = max(1, len(disparity) // 6)
+    rows = max(1, len(disparity) // 16)
     change = (disparity[rows:] - disparity[:-rows])[measured[rows:] & measured[:-rows]]
-    return float(np.sign(change)[np.abs(change) > 0.5].sum()) / max(change.size, 1)
+    return float(np.sign(change)[np.abs(change) > 0.25].sum()) / max(change.size, 1)
 
 
 @kernel
-def _vote(colours: Map, grain: Map, disparity: Map, measured: Mask) -> tuple[int, int]:
-    """How many rows of hidden strips look like their nearer neighbour, and like their farther."""
-    nearer = farther = 0
-    for y in range(len(disparity)):
+def _vote(colours: Map, grain: Map, disparity: Map, measured: Mask) -> Map:
+    """For each cell, the rows of hidden strips that look like the nearer side, and the farther."""
+    height, width = disparity.shape
+    votes = np.zeros((height // _CELL + 1, width // _CELL + 1, 2), np.float32)
+    for y in range(height):
         row, known = disparity[y], measured[y]
         start = -1
-        for stop in range(_FLANK, len(row) - _FLANK):
+        for stop in range(_FLANK, width - _FLANK):
             if not known[stop]:
                 continue
             jump, before, after = row[stop] - row[start], start - _FLANK, stop + _FLANK
@@ -74,11 +74,12 @@ def _vote(colours: Map, grain: Map, disparity: Map, measured: Mask) -> tuple[int
             ):
                 to_farther = _difference(colours[y], (start + stop) // 2, before)
                 to_nearer = _difference(colours[y], (start + stop) // 2, after)
-                least = _LEAST_CONTRAST + min(grain[y, before], grain[y, after])
-                nearer += to_farther > 2 * to_nearer + least
-                farther += to_nearer > 2 * to_farther + least
+                least = _LEAST_CONTRAST + 2 * min(grain[y, before], grain[y, after])
+                cell = votes[y // _CELL, start // _CELL]
+                cell[0] += to_farther > 2 * to_nearer + least
+                cell[1] += to_nearer > 2 * to_farther + least
             start = stop
-    return nearer, farther
+    return votes
 
 
 @kernel(inline="always")
