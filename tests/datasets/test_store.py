@@ -147,6 +147,7 @@ def test_a_draft_and_litter_are_not_frames(tmp_path):
 
 
 def test_other_settings_are_refused_by_name(tmp_path):
+    stored(tmp_path, settings={"seed": 0})  # with no frame stored, nothing is bound
     stored(tmp_path, TINY, settings={"seed": 1, "size": (4, 3)})
     stored(tmp_path, settings={"size": [4, 3], "seed": 1})
     before = contents(tmp_path)

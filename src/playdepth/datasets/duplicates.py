@@ -1,4 +1,4 @@
-"""Finding frames that nearly repeat an earlier one, in time that grows with their number."""
+"""Finding frames that nearly repeat an earlier one, without comparing every pair."""
 
 import zlib
 from collections import defaultdict
@@ -74,5 +74,4 @@ def _repeats(new: Signature, old: Signature) -> bool:
 
 
 def _shrink(values: np.ndarray) -> Map:
-    small = cv2.resize(values.astype(np.float32), _THUMBNAIL, interpolation=cv2.INTER_AREA)
-    return np.asarray(small, np.float32)
+    return cv2.resize(values.astype(np.float32), _THUMBNAIL, interpolation=cv2.INTER_AREA)

@@ -63,6 +63,8 @@ class DatasetWriter:
         self.folder = Path(folder).absolute()
         self.frames = FrameWriter(self.folder, colour)
         """What to hand to worker processes."""
+        self.done: set[int] = set()
+        """The numbers of the frames found at the start, and of those written through here."""
         manifest = {"version": store.VERSION, "settings": settings or {}, "splits": splits or {}}
         text = json.dumps(manifest, indent=2, default=plain)
         self._refuse_foreign_folder()
@@ -79,8 +81,6 @@ class DatasetWriter:
         except BaseException:
             self.close()
             raise
-        self.done = {frame.number for frame in store.stored_frames(self.folder)}
-        """The numbers of the frames found at the start, and of those written through here."""
         self._next = max(self.done, default=-1) + 1
         self._numbering = threading.Lock()
 
@@ -122,16 +122,17 @@ class DatasetWriter:
 
     def _start_or_resume(self, manifest: str) -> None:
         path = self.folder / store.MANIFEST
-        if path.exists():
-            self._refuse_other_settings(json.loads(manifest))
+        self.done.update(frame.number for frame in store.stored_frames(self.folder))
+        before = store.read_manifest(self.folder) if path.exists() else None
+        if before and self.done:  # a run that stored nothing binds no later one
+            self._refuse_other_settings(before, json.loads(manifest))
         else:
             with replacing(path) as draft:
                 draft.write_text(manifest + "\n", encoding="utf-8")
         for draft in self.folder.glob(f"frames/*/{_DRAFTS}"):  # left by a killed run
             draft.unlink(missing_ok=True)
 
-    def _refuse_other_settings(self, manifest: dict[str, Any]) -> None:
-        before = store.read_manifest(self.folder)
+    def _refuse_other_settings(self, before: dict[str, Any], manifest: dict[str, Any]) -> None:
         old, new = (each["settings"] | {"splits": each["splits"]} for each in (before, manifest))
         if changed := [key for key in old | new if old.get(key) != new.get(key)]:
             changes = "; ".join(f"{key} {old.get(key)}, not {new.get(key)}" for key in changed[:3])
