@@ -130,6 +130,15 @@ def test_swapped_toed_in_views_are_told_by_their_occlusions():
     assert codes(SGM.predict(right, left)) == ["swapped"]
 
 
+def test_doubt_about_the_order_is_noted_and_then_refused(monkeypatch):
+    pair = scene(offset=-16)[:2]
+    monkeypatch.setattr(checks, "weigh_order", lambda *_: 1.5)
+    assert codes(SGM.predict(*pair)) == ["order-unknown"]
+    monkeypatch.setattr(checks, "weigh_order", lambda *_: 1.9)
+    with pytest.raises(InputError, match="look swapped"):
+        SGM.predict(*pair)
+
+
 def test_a_signed_range_or_no_checks_keeps_the_order():
     left, right, _ = scene()
     for options in {"min_disparity": -32, "max_disparity": 31}, {"checks": False}:

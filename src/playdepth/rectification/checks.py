@@ -26,7 +26,7 @@ _FEWEST_CORRESPONDENCES = 16
 _RICH_IN_FEATURES = 100
 _NEGATIVE_SHARE = 0.2  # of the points, for the order of the views to be in question
 # On the scale of `weigh_order`. The sign alone, worth 1, is all that a plain shift shows.
-_SURELY_SWAPPED, _PROBABLY_SWAPPED, _PERHAPS_SWAPPED = 2.0, 1.7, 1.35
+_SURELY_SWAPPED, _PROBABLY_SWAPPED, _PERHAPS_SWAPPED = 2.0, 1.7, 1.45
 _REST_FRAMES = 30
 
 

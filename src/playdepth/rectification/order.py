@@ -18,7 +18,7 @@ _FLANK = 4  # pixels from a strip to where its neighbours' colours are read
 _LEAST_JUMP = 2
 _CELL = 32
 _LEAST_CONTRAST = 30  # summed over the three channels
-_CHANCE = 0.5  # the evidence that texture alone can give
+_CHANCE = 0.7  # the evidence that texture alone can give
 
 
 def weigh_order(left: Image, right: Image) -> float:
