@@ -82,7 +82,9 @@ def encode_image(image: NDArray[Any], suffix: str) -> bytes:
 
     if image.ndim == 3:
         image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(suffix, image)[1].tobytes()
+    # Differences from the row above pack smaller, and so faster, than OpenCV's default.
+    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP] if suffix == ".png" else []
+    return cv2.imencode(suffix, image, options)[1].tobytes()
 
 
 def shrunk(image: NDArray[Any], side: int, *, blend: bool = True) -> NDArray[Any]:
@@ -125,7 +127,7 @@ def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
         with picture:
             check_size(*picture.size, path)
             yield picture
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except PermissionError:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
@@ -135,7 +137,7 @@ def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
         raise InputError(
             f"{path} is not an image, or its header is damaged. Save it as PNG, JPEG or TIFF."
         ) from None
-    except (OSError, SyntaxError, ValueError, EOFError, LookupError, RuntimeError) as error:
+    except Exception as error:  # a damaged file makes Pillow raise errors of many kinds
         raise InputError(f"{path} is truncated or damaged. Copy or export it again.") from error
 
 

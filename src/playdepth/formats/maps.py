@@ -133,9 +133,11 @@ def read_png16(path: Path, *, scale: float) -> Map:
 
 def write_png16(path: Path, values: Map, *, scale: float) -> None:
     """Values times `scale`. What is unknown, negative or too large is 0, and nothing else is."""
-    scaled = values * np.float32(scale) + np.float32(0.5)
+    scaled = values * np.float32(scale)
+    scaled += np.float32(0.5)
     fits = (values >= 0) & (scaled < 65536)
-    write_image(path, np.where(fits, np.maximum(scaled, 1, out=scaled), 0).astype(np.uint16))
+    levels = np.fmin(np.fmax(scaled, 1, out=scaled), 65535, out=scaled).astype(np.uint16)
+    write_image(path, np.multiply(levels, fits, out=levels))
 
 
 def write_png16_span(path: Path, values: Map, span: tuple[float, float], *, key: str) -> None:

@@ -20,6 +20,8 @@ class Motion:
     def __init__(self) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
+        self._flow.setPatchStride(6)
+        self._flow.setGradientDescentIterations(8)
         self._previous: Grey | None = None
         self._shape: tuple[int, ...] = ()
 
@@ -55,7 +57,7 @@ def approach(flow: Map, inverse: Map, camera: Camera) -> Map:
     height, width = inverse.shape
     across = ((np.arange(width) - camera.cx) / camera.fx).astype(np.float32)
     down = ((np.arange(height) - camera.cy) / camera.fy).astype(np.float32)[:, None]
-    step = max(1, max(height, width) // 32)
+    step = max(1, max(height, width) // 24)
     grid = np.s_[step // 2 :: step, step // 2 :: step]
     solid = inverse[grid] > 0
     if np.count_nonzero(solid) < 12:
@@ -70,8 +72,11 @@ def approach(flow: Map, inverse: Map, camera: Camera) -> Map:
         ]
     )
     target = (flow[grid][solid] / (camera.fx, camera.fy)).T.ravel()
-    _, _, forward, pitch, yaw, _ = robust_fit(design, target, rounds=4).astype(np.float32)
-    return (1 + pitch * down - yaw * across + forward / unit * inverse).clip(0.5, 2)
+    _, _, forward, pitch, yaw, _ = robust_fit(design, target, rounds=3).astype(np.float32)
+    ratio = forward / unit * inverse
+    ratio += 1 + pitch * down
+    ratio -= yaw * across
+    return ratio.clip(0.5, 2, out=ratio)
 
 
 def _likeness(first: Grey, second: Grey) -> float:

@@ -1,7 +1,7 @@
 """A flicker filter that follows the picture's motion, and starts afresh at each cut.
 
 Each pixel carries a value and the evidence for it. A new value that agrees is averaged in. One that
-disagrees is set against that evidence, so a confident change wins at once and a flash does not.
+disagrees wins at once if it is confident; otherwise it must first wear the past's evidence down.
 """
 
 from dataclasses import replace
@@ -17,13 +17,16 @@ from playdepth.plots import inverse_depth
 from playdepth.prediction import Prediction
 from playdepth.video.motion import Motion, approach
 
-_STEREO_TOLERANCE = 1.0, 0.02
+_STEREO_TOLERANCE = 1.5, 0.04
 _MONO_TOLERANCE = 0.0, 0.2
 """How far two values may differ and still be one surface: a constant, and a share of the value."""
 _MEMORY = 4.0
-"""The most evidence that a pixel can hold, in confident frames."""
-_LEAST_EVIDENCE = 0.1
-_COLOUR_TOLERANCE = 24.0
+"""The most evidence that a pixel can hold, in frames like the present one."""
+_LEAST_EVIDENCE = 0.01
+_SURE_EVIDENCE = 0.8
+"""A value with this much overrules any past."""
+_PER_COLOUR_TOLERANCE = np.float32(1 / 24)
+"""A change of 24 grey levels along the flow halves the trust in a pixel's past."""
 _SCALE_LEAK = 0.005
 """Each frame moves this far toward the model's own scale, so that errors cannot add up for ever."""
 
@@ -46,17 +49,20 @@ class FlickerFilter:
             return result
         stereo = result.disparity is not None
         values = inverse_depth(result.depth) if result.disparity is None else result.disparity
-        evidence = np.maximum(result.confidence, np.float32(_LEAST_EVIDENCE))
+        evidence = cv2.max(cv2.pow(cv2.blur(result.confidence, (7, 7)), 2), _LEAST_EVIDENCE)
         grey = cv2.cvtColor(result.image, cv2.COLOR_RGB2GRAY)
         if flow is None or self._past is None:
             self._past = values.copy(), evidence, grey
             return result
-        tolerance = _STEREO_TOLERANCE if stereo else _MONO_TOLERANCE
+        tolerance = np.array(_STEREO_TOLERANCE if stereo else _MONO_TOLERANCE, np.float32)
         expected, support = _carry(*self._past, grey, flow, *tolerance)
+        doffs = np.float32(result.rig.doffs if result.rig else 0)
+        expected += doffs
+        expected *= approach(flow, expected, result.camera_or_guess())
+        expected -= doffs
         if stereo:
             expected += _local_trend(values, expected)
         else:
-            expected *= approach(flow, expected, result.camera_or_guess())
             values = _at_scale_of(expected, values, result.kind)
         values, evidence, held = _fuse(values, evidence, expected, support, *tolerance)
         self._past = values.copy(), evidence, grey
@@ -64,7 +70,7 @@ class FlickerFilter:
 
 
 def _local_trend(values: Map, expected: Map) -> Map:
-    """The change that a whole neighbourhood agrees on: that is motion in depth, not noise."""
+    """The change that a whole neighbourhood agrees on: a thing that moves in depth, not noise."""
     change = values[::4, ::4] - expected[::4, ::4]
     agrees = np.abs(change) < 2 * _STEREO_TOLERANCE[0]
     side = max(3, max(change.shape) // 10)
@@ -108,24 +114,27 @@ def _carry(
     height, width = values.shape
     moved = np.full((height, width), np.nan, np.float32)
     support = np.zeros((height, width), np.float32)
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     for y in range(height):
         for x in range(width):
-            u, v = x + flow[y, x, 0], y + flow[y, x, 1]
-            if not (-0.5 < u < width - 0.5 and -0.5 < v < height - 0.5):
+            u, v = np.float32(x) + flow[y, x, 0], np.float32(y) + flow[y, x, 1]
+            if not (-half < u < np.float32(width) - half and -half < v < np.float32(height) - half):
                 continue
-            column, row = int(u + 0.5), int(v + 0.5)
+            # Unsigned indices spare Numba its checks for negative ones.
+            column, row = np.uint32(u + half), np.uint32(v + half)
+            left, top = np.uint32(max(u, zero)), np.uint32(max(v, zero))
+            right, bottom = np.uint32(min(left + 1, width - 1)), np.uint32(min(top + 1, height - 1))
             value = values[row, column]
-            left, top = int(max(u, 0)), int(max(v, 0))
-            right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
             a, b = values[top, left], values[top, right]
             c, d = values[bottom, left], values[bottom, right]
             # Across an edge, the nearest sample stands alone.
             if abs(a - d) + abs(b - c) < constant + share * abs(value):
-                upper, lower = a + (u - left) * (b - a), c + (u - left) * (d - c)
-                value = upper + (v - top) * (lower - upper)
-            recoloured = abs(np.float32(grey[y, x]) - before[row, column]) / _COLOUR_TOLERANCE
+                across, down = u - np.float32(left), v - np.float32(top)
+                upper, lower = a + across * (b - a), c + across * (d - c)
+                value = upper + down * (lower - upper)
+            recoloured = (np.float32(grey[y, x]) - before[row, column]) * _PER_COLOUR_TOLERANCE
             moved[y, x] = value
-            support[y, x] = evidence[row, column] / (1 + recoloured * recoloured)
+            support[y, x] = evidence[row, column] / (one + recoloured * recoloured)
     return moved, support
 
 
@@ -142,7 +151,7 @@ def _fuse(
             gap = abs(now - past)
             if gap <= constant + share * abs(now):
                 fused[y, x] = past + (now - past) * weight / (weight + trust)
-                total[y, x] = min(weight + trust, _MEMORY * max(weight, trust / _MEMORY))
-            elif gap > 0 and trust > _MEMORY * weight:
-                fused[y, x], total[y, x], held[y, x] = past, trust - weight, True
+                total[y, x] = min(weight + trust, max(_MEMORY * weight, trust))
+            elif gap > 0 and weight < min(trust, _SURE_EVIDENCE):
+                fused[y, x], total[y, x], held[y, x] = past, trust - weight / 2, True
     return fused, total, held
