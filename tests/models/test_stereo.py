@@ -132,7 +132,7 @@ def test_swapped_toed_in_views_are_told_by_their_occlusions():
 
 def test_doubt_about_the_order_is_noted_and_then_refused(monkeypatch):
     pair = scene(offset=-16)[:2]
-    monkeypatch.setattr(checks, "weigh_order", lambda *_: 1.5)
+    monkeypatch.setattr(checks, "weigh_order", lambda *_: 1.4)
     assert codes(SGM.predict(*pair)) == ["order-unknown"]
     monkeypatch.setattr(checks, "weigh_order", lambda *_: 1.9)
     with pytest.raises(InputError, match="look swapped"):

@@ -26,7 +26,7 @@ _FEWEST_CORRESPONDENCES = 16
 _RICH_IN_FEATURES = 100
 _NEGATIVE_SHARE = 0.2  # of the points, for the order of the views to be in question
 # On the scale of `weigh_order`. The sign alone, worth 1, is all that a plain shift shows.
-_SURELY_SWAPPED, _PROBABLY_SWAPPED, _PERHAPS_SWAPPED = 2.0, 1.7, 1.45
+_SURELY_SWAPPED, _PROBABLY_SWAPPED, _PERHAPS_SWAPPED = 2.0, 1.7, 1.25
 _REST_FRAMES = 30
 
 
@@ -138,8 +138,8 @@ def _judge_order(
     if disparities.size:
         # One sign throughout speaks for an order, though less so with hand-held cameras.
         weight = 0.5 if any(note.code == "self-rectified" for note in alignment.notes) else 1
-        evidence += weight * float(np.mean(disparities > -floor) < 0.05)
-        evidence -= 0.5 * float(np.mean(disparities < floor) < 0.05)
+        evidence += weight * float(np.mean(disparities > -floor) < 0.1)
+        evidence -= 0.25 * float(np.mean(disparities < floor) < 0.1)
         if alignment.rig is not None:
             impossible = float(np.mean(disparities + alignment.rig.doffs < floor))
             evidence += float(impossible > 0.5)

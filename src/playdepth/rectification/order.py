@@ -18,11 +18,11 @@ _FLANK = 4  # pixels from a strip to where its neighbours' colours are read
 _LEAST_JUMP = 2
 _CELL = 32
 _LEAST_CONTRAST = 30  # summed over the three channels
-_CHANCE = 0.7  # the evidence that texture alone can give
+_CHANCE = 0.5  # the evidence that texture alone can give
 
 
 def weigh_order(left: Image, right: Image) -> float:
-    """Evidence that a rectified pair is swapped: up to ±4 from occlusions, ±1.2 from slope."""
+    """Evidence that a rectified pair is swapped: up to ±4 from occlusions, ±1.8 from its shape."""
     left, right = shrunk(left, _SIDE), shrunk(right, _SIDE)
     # In a mirror the right view is a left one, with occlusions of its own.
     mirrored = np.ascontiguousarray(right[:, ::-1]), np.ascontiguousarray(left[:, ::-1])
@@ -37,7 +37,7 @@ def weigh_order(left: Image, right: Image) -> float:
     score = says.sum() / np.sqrt(says @ says + 2)
     occlusions = np.clip(score - np.clip(score, -_CHANCE, _CHANCE), -4, 4)
     ground = np.clip(-_nearer_below(match.disparity, match.measured) / 0.2, -1.2, 1.2)
-    return float(occlusions + ground)
+    return float(occlusions + ground - 0.6 * _standing_out(match.disparity, match.measured))
 
 
 def _grain(colours: Map) -> Map:
@@ -51,6 +51,13 @@ def _nearer_below(disparity: Map, measured: Mask) -> float:
     rows = max(1, len(disparity) // 16)
     change = (disparity[rows:] - disparity[:-rows])[measured[rows:] & measured[:-rows]]
     return float(np.sign(change)[np.abs(change) > 0.25].sum()) / max(change.size, 1)
+
+
+def _standing_out(disparity: Map, measured: Mask) -> float:
+    """From -1 to 1. What differs from most of its row is more often an object than a hole."""
+    relief = (disparity - np.median(disparity, axis=1, keepdims=True))[measured]
+    signs = np.sign(relief[np.abs(relief) > 1.5])
+    return float(signs.sum()) / (signs.size + 0.01 * disparity.size)
 
 
 @kernel
