@@ -134,9 +134,16 @@ PRESETS = {
     ),
     "relit": Preset(Settings(stereo=False, lightings=5, mix={"street": 0.7, "nature": 0.3})),
     "streets": Preset(
-        Settings(mix={"street": 1.0}, weathers={"sunny": 1.0}, hours=(8, 17), views=1),
+        Settings(
+            mix={"street": 1.0},
+            weathers={"sunny": 1.0},
+            hours=(8, 17),
+            views=1,
+            fov=(70, 70),
+            baseline=0.54,
+        ),
         count=238,
-        splits={"train": 200, "val": 15, "test": 23},
+        splits={"train": 200, "validation": 15, "test": 23},
     ),
     "driving": Preset(
         Settings(width=832, height=256, mix={"street": 1.0}, fov=(75, 90), baseline=0.54)

@@ -1,0 +1,1 @@
+"""A ray tracer for scenes made of transformed unit shapes."""

@@ -1,0 +1,208 @@
+"""Finding what a ray hits: through the hierarchy of parts, then through a part's mesh."""
+
+from typing import Any
+
+import numpy as np
+
+from playdepth.world.render.bvh import CHILDREN, FAR
+from playdepth.world.render.floats import (
+    Floats,
+    called,
+    float_bits,
+    hot,
+    inlined,
+    lane,
+    load,
+    load4,
+    lowest_bit,
+    maximum,
+    minimum,
+    pack,
+    scratch,
+)
+from playdepth.world.render.tables import BOX, CASTS_SHADOW, SHAPE, Geometry
+
+MISS = -1
+_SEAM = 1e-4  # triangles overlap by this share, so that no ray slips between two
+_OFFSET = 1 << 31  # keeps `~leaf` positive in the low half of a stack entry
+
+
+@inlined
+def to_part(parts: np.ndarray, part: int, vector: Floats) -> Floats:
+    """A world direction in the part's unit axes. For a point, add row 3 of the part."""
+    return (
+        load4(parts, (part, 0)) * lane(vector, 0)
+        + load4(parts, (part, 1)) * lane(vector, 1)
+        + load4(parts, (part, 2)) * lane(vector, 2)
+    )
+
+
+@inlined
+def _reciprocal(direction: Floats) -> Floats:
+    return maximum(minimum(1.0 / direction, 1e8), -1e8)
+
+
+@inlined
+def _push_children(
+    nodes: np.ndarray,
+    node: int,
+    origin: Floats,
+    inverse: Floats,
+    reach: float,
+    stack: Any,
+    top: int,
+) -> int:
+    """Stack the children that the ray enters, the nearest on top, and return the new height."""
+    backward = inverse < 0.0
+    x, y, z = 3 * (backward & 1), 3 * (backward >> 1 & 1), 3 * (backward >> 2 & 1)
+    ox, oy, oz = lane(origin, 0), lane(origin, 1), lane(origin, 2)
+    ix, iy, iz = lane(inverse, 0), lane(inverse, 1), lane(inverse, 2)
+    enter = maximum(
+        maximum((load(nodes, (node, x)) - ox) * ix, (load(nodes, (node, 1 + y)) - oy) * iy),
+        maximum((load(nodes, (node, 2 + z)) - oz) * iz, 0.0),
+    )
+    leave = minimum(
+        minimum((load(nodes, (node, 3 - x)) - ox) * ix, (load(nodes, (node, 4 - y)) - oy) * iy),
+        minimum((load(nodes, (node, 5 - z)) - oz) * iz, reach),
+    )
+    entered = (leave < enter) ^ 0xFF
+    bottom = top
+    while entered:
+        child = lowest_bit(entered)
+        entered &= entered - 1
+        item = int(nodes[np.uint64(node), CHILDREN, np.uint64(child)])
+        entry = float_bits(lane(enter, child)) << 32 | (item + _OFFSET)
+        slot = top
+        while slot > bottom and stack[slot - 1] < entry:
+            stack[slot] = stack[slot - 1]
+            slot -= 1
+        stack[slot] = entry
+        top += 1
+    return top
+
+
+@inlined
+def _cross_box(origin: Floats, direction: Floats) -> tuple[float, int]:
+    """The distance to the unit box (FAR for none), and the axis of the face."""
+    inverse = _reciprocal(direction)
+    low = (pack(-0.5, 0.0, -0.5, 0.0) - origin) * inverse
+    high = (pack(0.5, 1.0, 0.5, 0.0) - origin) * inverse
+    near, far = minimum(low, high), maximum(low, high)
+    enter = max(lane(near, 0), lane(near, 1), lane(near, 2))
+    leave = min(lane(far, 0), lane(far, 1), lane(far, 2))
+    if enter > leave or leave <= 0:
+        return FAR, 0
+    if enter > 0:
+        return enter, lowest_bit((near < enter) ^ 0xFF)
+    return leave, lowest_bit((leave < far) ^ 0xFF)
+
+
+@inlined
+def cross_triangles(triangles: np.ndarray, leaf: int, origin: Floats, direction: Floats) -> tuple:
+    """Moeller and Trumbore's test on a leaf's eight triangles: distances and barycentrics."""
+    dx, dy, dz = lane(direction, 0), lane(direction, 1), lane(direction, 2)
+    sx = lane(origin, 0) - load(triangles, (leaf, 0))
+    sy = lane(origin, 1) - load(triangles, (leaf, 1))
+    sz = lane(origin, 2) - load(triangles, (leaf, 2))
+    ax, ay, az = load(triangles, (leaf, 3)), load(triangles, (leaf, 4)), load(triangles, (leaf, 5))
+    bx, by, bz = load(triangles, (leaf, 6)), load(triangles, (leaf, 7)), load(triangles, (leaf, 8))
+    px, py, pz = bz * dy - by * dz, bx * dz - bz * dx, by * dx - bx * dy
+    qx, qy, qz = sy * az - sz * ay, sz * ax - sx * az, sx * ay - sy * ax
+    scale = 1.0 / (ax * px + ay * py + az * pz)
+    u = (sx * px + sy * py + sz * pz) * scale
+    v = (qx * dx + qy * dy + qz * dz) * scale
+    return (bx * qx + by * qy + bz * qz) * scale, u, v
+
+
+@inlined
+def _cross_mesh(
+    geometry: Geometry, root: int, origin: Floats, direction: Floats, reach: float, shadow: bool
+) -> tuple[float, int]:
+    """The distance to a mesh (`reach` for none), and the triangle."""
+    stack, top, found = scratch(), 1, 0
+    stack[0] = root + _OFFSET
+    inverse = _reciprocal(direction)
+    while top:
+        top -= 1
+        if stack[top] >> 32 > float_bits(reach):
+            continue
+        item = (stack[top] & 0xFFFFFFFF) - _OFFSET
+        if item >= 0:
+            top = _push_children(geometry.mesh_nodes, item, origin, inverse, reach, stack, top)
+            continue
+        distances, u, v = cross_triangles(geometry.triangles, ~item, origin, direction)
+        inside = (-_SEAM < minimum(u, v)) & (u + v < 1 + _SEAM)
+        crossed = inside & (0.0 < distances) & (distances < reach)
+        while crossed:
+            slot = lowest_bit(crossed)
+            crossed &= crossed - 1
+            if lane(distances, slot) < reach:
+                reach, found = lane(distances, slot), ~item * 8 + slot
+            if shadow:
+                return reach, found
+    return reach, found
+
+
+@called
+def trace(
+    geometry: Geometry, origin: Floats, direction: Floats, reach: float, shadow: int
+) -> tuple[float, int, int]:
+    """The nearest hit within `reach`: its distance, part (or MISS), and triangle or box axis.
+
+    A `shadow` ray passes through parts that cast none, and stops at any hit, near or not.
+    """
+    parts = geometry.parts
+    stack, top = scratch(), 1
+    stack[0] = _OFFSET
+    inverse = _reciprocal(direction)
+    found_part, found_face = MISS, 0
+    while top:
+        top -= 1
+        if stack[top] >> 32 > float_bits(reach):
+            continue
+        item = (stack[top] & 0xFFFFFFFF) - _OFFSET
+        if item >= 0:
+            top = _push_children(geometry.nodes, item, origin, inverse, reach, stack, top)
+            continue
+        part = ~item
+        if shadow and not parts[part, CASTS_SHADOW, 3]:
+            continue
+        start = to_part(parts, part, origin) + load4(parts, (part, 3))
+        heading = to_part(parts, part, direction)
+        shape = int(parts[part, SHAPE, 3])
+        if shape == BOX:
+            distance, face = _cross_box(start, heading)
+        else:
+            distance, face = _cross_mesh(geometry, shape, start, heading, reach, shadow != 0)
+        if distance < reach:
+            reach, found_part, found_face = distance, part, face
+            if shadow:
+                break
+    return reach, found_part, found_face
+
+
+# Typed wrappers: Numba would otherwise compile `trace` again for each literal argument.
+@inlined
+def nearest(geometry: Geometry, origin: Floats, direction: Floats, reach: float) -> tuple:
+    return trace(geometry, origin, direction, reach, np.int64(0))
+
+
+@inlined
+def is_clear(geometry: Geometry, origin: Floats, direction: Floats, reach: float) -> bool:
+    return trace(geometry, origin, direction, reach, np.int64(1))[1] == MISS
+
+
+def cast(geometry: Geometry, origin: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """How far each of (N, 3) rays goes from one point, in lengths of itself; +inf for a miss."""
+    distances = np.empty(len(directions), np.float32)
+    _cast(geometry, np.array(origin, np.float64), directions.astype(np.float32, "C"), distances)
+    distances[distances >= FAR / 2] = np.inf
+    return distances
+
+
+@hot
+def _cast(geometry: Geometry, origin: np.ndarray, rays: np.ndarray, distances: np.ndarray) -> None:
+    start = pack(origin[0], origin[1], origin[2], 0.0)
+    for index in range(len(rays)):
+        direction = pack(rays[index, 0], rays[index, 1], rays[index, 2], 0.0)
+        distances[index] = nearest(geometry, start, direction, FAR)[0]

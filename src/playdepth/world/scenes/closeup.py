@@ -1,0 +1,117 @@
+"""Near things: table tops and portraits, in a room, in a studio or in the open."""
+
+import math
+from functools import partial
+from random import Random
+
+from playdepth.world import colours, materials
+from playdepth.world.labels import Label
+from playdepth.world.objects import creatures, furniture, plants, props, storage
+from playdepth.world.scene import Place, Point, Scene, Viewpoint, log_uniform
+from playdepth.world.scenes.floating import oddment
+from playdepth.world.scenes.interior import furnished_room
+from playdepth.world.scenes.nature import Landscape
+from playdepth.world.scenes.room import Room
+
+
+def facing(
+    rng: Random, target: Point, distance: float, yaw: float, pitch: float, fov: float
+) -> Viewpoint:
+    """From `distance` away, with the target a little off centre."""
+    level = distance * math.cos(pitch)
+    x, y, z = target
+    position = x - level * math.sin(yaw), y - distance * math.sin(pitch), z - level * math.cos(yaw)
+    stray = math.radians(fov) / 9
+    aim = rng.gauss(yaw, stray), rng.gauss(pitch, stray / 2), rng.gauss(0, 0.04)
+    return Viewpoint(position, *aim, fov, max(0.4 * distance, 0.35))
+
+
+def still_life(at: Place, rng: Random) -> Point:
+    """A crowded table, or a heap of things on the floor. Returns the middle of it."""
+    height, width = rng.choice((0.0, 0.75, 0.75)), rng.uniform(1.2, 1.8)
+    if height:
+        furniture.table(at, rng, (width, height, 1.0), cloth=rng.random() < 0.3)
+    top = at.at(y=height + 0.012)
+    kinds = rng.choice((props.KITCHENWARE, props.TABLEWARE, props.STATIONERY, props.ORNAMENTS))
+    props.clutter(top, rng, width, 0.95, kinds if height else props.ALL_PROPS, 1.3)
+    for _ in range(rng.choice((0, 3, 10))):
+        spot = top.at(
+            rng.uniform(-0.5, 0.5) * width, 0, rng.uniform(-0.4, 0.4), rng.uniform(0, 6.3)
+        )
+        oddment(spot, rng, rng.uniform(0.12, 0.4) if height else rng.uniform(0.3, 0.8))
+    if rng.random() < 0.3:
+        plants.potted_plant(top.at(rng.gauss(0, 0.3)), rng, rng.uniform(0.4, 0.9))
+    if height and rng.random() < 0.2:
+        storage.monitor(top.at(0, 0, -0.3), rng, 0.5)
+    return top.point(y=0.12 if height else 0.25)
+
+
+def sitter(at: Place, rng: Random) -> tuple[Point, float]:
+    """Someone to take a portrait of. Returns what to aim at, and how big that is."""
+    if rng.random() < 0.3:
+        height = creatures.animal(
+            at.at(yaw=rng.gauss(0, 0.7)), rng, rng.choice(("dog", "dog", "cat"))
+        )
+        return at.point(y=0.8 * height), 1.6 * height
+    creatures.person(at, rng, rng.choice(("stand", "stand", "gesture")))
+    for side in (-1, 1):
+        if rng.random() < 0.25:
+            creatures.person(
+                at.at(side * rng.uniform(0.5, 0.9), 0, rng.gauss(0, 0.4), rng.gauss(0, 0.5)), rng
+            )
+    return at.point(y=1.42), 0.8
+
+
+def portrait_view(rng: Random, target: Point, size: float) -> Viewpoint:
+    """Of a `sitter` who faces +z."""
+    fov = rng.uniform(32, 65)
+    distance = max(size * log_uniform(rng, 0.45, 1.8) / math.tan(math.radians(fov) / 2), 0.6)
+    pitch = rng.gauss(-0.05, 0.08) if target[1] > 1 else -rng.uniform(0.1, 0.6)
+    return facing(rng, target, distance, rng.gauss(math.pi, 0.55), pitch, fov)
+
+
+def table_view(rng: Random, target: Point) -> Viewpoint:
+    distance, pitch = log_uniform(rng, 0.8, 2.3), -rng.uniform(0.1, 0.75)
+    return facing(rng, target, distance, rng.gauss(math.pi, 0.8), pitch, rng.uniform(32, 62))
+
+
+def _studio(rng: Random) -> Place:
+    """A floor and a backdrop, lit from the front."""
+    world = Scene(indoor_area=150).origin()
+    backdrop = materials.paint(rng, rng.choice((colours.pale, colours.grey))(rng))
+    if rng.random() < 0.4:
+        backdrop = materials.anything(rng, 2.5)
+    world.thing(Label.FLOOR).box(backdrop, (0, -0.1, 0), (30, 0.1, 30))
+    for turn in range(4):
+        wall = world.at(yaw=turn * math.pi / 2).thing(Label.WALL)
+        wall.box(backdrop, (0, 0, -5 if turn else -rng.uniform(0.9, 2.5)), (12, 5, 0.1))
+    world.thing(Label.CEILING).box(materials.paint(rng), (0, 4, 0), (12, 0.1, 12))
+    for _ in range(2):
+        world.lamp((rng.gauss(0, 1.6), rng.uniform(1.8, 3.2), rng.uniform(1, 3)), 5, 0.6)
+    return world
+
+
+def closeup(rng: Random) -> Scene:
+    portrait, setting = rng.random() < 0.42, rng.random()
+
+    def stage(at: Place) -> None:
+        at.scene.scale = 0.6
+        if portrait:
+            target, size = sitter(at, rng)
+            at.scene.viewpoint = partial(portrait_view, target=target, size=size)
+        else:
+            at.scene.viewpoint = partial(table_view, target=still_life(at, rng))
+
+    def centrepiece(room: Room) -> None:
+        room.footprints.append(room.footprint(room.at.at(z=0.3), 2.0, 2.2))
+        stage(room.at)
+
+    if setting < 0.2:
+        stage(at := _studio(rng))
+    elif setting < (0.65 if portrait else 0.3):
+        stage(at := Landscape(rng).world)
+    else:
+        at = furnished_room(
+            rng.choice(("living", "office", "dining", "kitchen")), rng, centrepiece
+        ).at
+    return at.scene

@@ -1,0 +1,89 @@
+"""Clouds of floating objects, which teach stereo more than any realistic scene."""
+
+from random import Random
+
+from playdepth.world import materials
+from playdepth.world.labels import Label
+from playdepth.world.objects import creatures, furniture, props
+from playdepth.world.render.tables import BOX
+from playdepth.world.scene import ORIGIN, Place, Scene, Viewpoint, log_uniform
+from playdepth.world.shapes import foliage, soft, solids
+
+
+def _odd_shape(rng: Random) -> int:
+    variant = rng.randrange(8)
+    return rng.choice(
+        (
+            lambda: BOX,
+            lambda: BOX,
+            lambda: solids.rounded(1, 1, 1, rng.uniform(0.03, 0.3)),
+            lambda: solids.turned(rng.choice(solids.PROFILES)),
+            lambda: solids.turned(rng.choice(solids.PROFILES)),
+            lambda: solids.vase(variant),
+            lambda: solids.pierced(variant),
+            lambda: solids.wire(variant),
+            lambda: solids.spokes(16, 0.008),
+            lambda: solids.arch(0.06),
+            lambda: soft.rock(variant),
+            lambda: soft.heap(variant),
+            lambda: soft.pillow(variant),
+            lambda: soft.drape(variant),
+            lambda: foliage.fronds(variant),
+            lambda: foliage.bush(1 + variant % 4, 260),
+        )
+    )()
+
+
+def oddment(at: Place, rng: Random, size: float) -> None:
+    """Any shape or small object in any material, about `size` across."""
+    at, choice = at.thing(Label.PROP), rng.random()
+    if choice < 0.66:
+        x, y, z = (size * log_uniform(rng, 0.45, 1.4) for _ in range(3))
+        at.put(_odd_shape(rng), materials.anything(rng, size), ORIGIN, (x, y, z))
+    elif choice < 0.76:
+        look, width = materials.anything(rng, size), size * log_uniform(rng, 0.015, 0.08)
+        gap = size * rng.uniform(0.1, 0.3)
+        for index in range(rng.choice((1, 1, 2, 6))):
+            at.rod(look, (index * gap, 0, 0), (index * gap, 2 * size, 0), width)
+    elif choice < 0.88:
+        rng.choice(props.ALL_PROPS)(at.at(scale=size * 3), rng)
+    elif choice < 0.98:
+        seat = rng.choice(
+            (furniture.chair, furniture.office_chair, furniture.stool, furniture.bench)
+        )
+        seat(at.at(scale=size), rng)
+    elif choice < 0.99:
+        creatures.person(at.at(scale=size), rng)
+    else:
+        creatures.animal(at.at(scale=size), rng, "dog")
+
+
+def floating(rng: Random) -> Scene:
+    """Objects at every angle, at distances spread evenly in disparity, before slanted walls."""
+    near = log_uniform(rng, 0.8, 4)
+    far = near * log_uniform(rng, 2.5, 12)
+    scene = Scene(indoor_area=22 * far**2, scale=near / 2)
+    world = scene.origin()
+    for yaw, pitch in ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1), (2.3, 0), (-2.3, 0)):
+        wall = world.at(yaw=yaw * 1.1 + rng.gauss(0, 0.3), pitch=pitch * 1.2 + rng.gauss(0, 0.25))
+        distance = far * (rng.uniform(1, 1.3) if yaw == pitch == 0 else rng.uniform(0.6, 1.1))
+        look = materials.anything(rng, far * 0.45)
+        wall.thing(Label.WALL).box(look, (0, -4 * far, distance), (8 * far, 8 * far, 0.01))
+    for _ in range(int(log_uniform(rng, 45, 220))):
+        distance = 1 / (1 / far + (1 / near - 1 / far) * rng.random() ** 1.8)
+        spot = world.at(yaw=rng.uniform(-1.1, 1.1), pitch=rng.uniform(-0.7, 0.7))
+        spot = spot.at(
+            0, 0, distance, rng.uniform(0, 6.3), rng.uniform(0, 6.3), rng.uniform(0, 6.3)
+        )
+        oddment(spot, rng, distance * log_uniform(rng, 0.06, 0.3))
+    for _ in range(3):
+        position = rng.gauss(0, 0.2) * far, rng.uniform(0, 0.3) * far, rng.uniform(-0.4, 0) * far
+        world.lamp(position, 0.3 * far**2, 0.06 * far)
+
+    def viewpoint(rng: Random) -> Viewpoint:
+        x, y, z = (rng.gauss(0, 0.2 * near) for _ in range(3))
+        aim = rng.uniform(-0.55, 0.55), rng.uniform(-0.3, 0.3), rng.gauss(0, 0.3)
+        return Viewpoint((x, y, z), *aim, rng.uniform(35, 80), max(0.45 * near, 0.5))
+
+    scene.viewpoint = viewpoint
+    return scene

@@ -1,0 +1,1 @@
+"""The unit shapes that every object is assembled from."""
