@@ -14,8 +14,9 @@ from playdepth.arrays import Grey, Image, Map
 from playdepth.errors import InputError
 from playdepth.formats import maps
 from playdepth.formats.atomic import replacing
-from playdepth.formats.images import shrunk, write_image
+from playdepth.formats.images import shrunk
 from playdepth.formats.meshes import write_glb, write_ply
+from playdepth.formats.png import write_png
 from playdepth.geometry import Kind
 from playdepth.geometry.surface import Mesh, PointCloud
 from playdepth.threads import for_each
@@ -119,10 +120,10 @@ LAYERS: dict[str, Callable[[Path, Layers], None]] = {
     "points.glb": lambda path, of: write_glb(path, of.points),
     "mesh.ply": lambda path, of: write_ply(path, of.mesh),
     "mesh.glb": lambda path, of: write_glb(path, of.mesh),
-    "confidence.png": lambda path, of: write_image(path, of.confidence()),
-    "normals.png": lambda path, of: write_image(path, of.normals()),
-    "preview.png": lambda path, of: write_image(path, of.preview()),
-    "image.png": lambda path, of: write_image(path, of.result.image),
+    "confidence.png": lambda path, of: write_png(path, of.confidence()),
+    "normals.png": lambda path, of: write_png(path, of.normals()),
+    "preview.png": lambda path, of: write_png(path, of.preview()),
+    "image.png": lambda path, of: write_png(path, of.result.image),
     "info.json": lambda path, of: write_json(path, facts(of.result, of.min_confidence)),
 }
 

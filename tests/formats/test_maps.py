@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from playdepth import InputError
 from playdepth.formats import maps
+from playdepth.formats.png import write_png
 
 VALUES = np.array([[1, 2.5, np.inf], [4, np.nan, 1e-3]], np.float32)
 
@@ -79,3 +80,11 @@ def test_an_npy_header_with_an_open_bracket_is_refused(tmp_path):
     path.write_bytes(path.read_bytes().replace(b")", b" "))
     with pytest.raises(InputError, match="not a readable NPY"):
         maps.read_npy(path)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize("shape", [(1, 1), (5, 7), (5, 7, 3)])
+def test_libpng_reads_our_png_files(tmp_path, dtype, shape):
+    samples = np.random.default_rng(0).integers(np.iinfo(dtype).max, size=shape, dtype=dtype)[::-1]
+    write_png(tmp_path / "a.png", samples)
+    np.testing.assert_array_equal(maps.read_png_samples(tmp_path / "a.png"), samples, strict=True)

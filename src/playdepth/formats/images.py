@@ -82,9 +82,7 @@ def encode_image(image: NDArray[Any], suffix: str) -> bytes:
 
     if image.ndim == 3:
         image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    # Differences from the row above pack smaller, and so faster, than OpenCV's default.
-    options = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP] if suffix == ".png" else []
-    return cv2.imencode(suffix, image, options)[1].tobytes()
+    return cv2.imencode(suffix, image)[1].tobytes()
 
 
 def shrunk(image: NDArray[Any], side: int, *, blend: bool = True) -> NDArray[Any]:

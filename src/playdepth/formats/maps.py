@@ -2,8 +2,6 @@
 
 import math
 import re
-import struct
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,17 +12,11 @@ import numpy as np
 from playdepth.arrays import Map
 from playdepth.errors import InputError
 from playdepth.formats.atomic import replacing
-from playdepth.formats.images import (
-    check_size,
-    decode_with_opencv,
-    encode_image,
-    open_image,
-    write_image,
-)
+from playdepth.formats.images import check_size, decode_with_opencv, open_image
+from playdepth.formats.png import write_png
 
 MAX_HEADER_BYTES = 4096
 
-_PNG_HEADER_BYTES = 33
 _GAP = rb"(?:\s|#[^\n]*\n)+"
 _PFM_HEADER = re.compile(
     rb"P([fF])%b(\d{1,9})%b(\d{1,9})%b([-+]?)\d*\.?\d+\.?(?:[eE][-+]?\d+)?[ \t]*(\r\n|\s)"
@@ -137,7 +129,7 @@ def write_png16(path: Path, values: Map, *, scale: float) -> None:
     scaled += np.float32(0.5)
     fits = (values >= 0) & (scaled < 65536)
     levels = np.fmin(np.fmax(scaled, 1, out=scaled), 65535, out=scaled).astype(np.uint16)
-    write_image(path, np.multiply(levels, fits, out=levels))
+    write_png(path, np.multiply(levels, fits, out=levels))
 
 
 def write_png16_span(path: Path, values: Map, span: tuple[float, float], *, key: str) -> None:
@@ -146,11 +138,7 @@ def write_png16_span(path: Path, values: Map, span: tuple[float, float], *, key:
     levels = values - np.float32(low)
     levels *= np.float32(65535 / (high - low))
     levels = np.fmax(np.rint(levels, out=levels).clip(0, 65535, out=levels), 0, out=levels)
-    data = encode_image(levels.astype(np.uint16), ".png")
-    text = f"tEXt{key}\0{low:.9g} {high:.9g}".encode()
-    chunk = struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
-    with replacing(path) as draft:
-        draft.write_bytes(data[:_PNG_HEADER_BYTES] + chunk + data[_PNG_HEADER_BYTES:])
+    write_png(path, levels.astype(np.uint16), {key: f"{low:.9g} {high:.9g}"})
 
 
 @contextmanager
