@@ -10,14 +10,10 @@ _OUTDOORS = Settings(
 )
 _UNSEEN = replace(_OUTDOORS, seed=1, views=2, **_DAY)
 _BAD_WEATHER = dict.fromkeys(("rainy", "foggy", "stormy", "smoggy"), 1.0)
-_STREETS = PRESETS["streets"]
 
 SETS = {
     "views": Preset(PRESETS["mono"].settings, 6800),
-    # The report's pairs all come from one rig.
-    "streets": replace(
-        _STREETS, settings=replace(_STREETS.settings, baseline=0.54, fov=(60, 60), labels=False)
-    ),
+    "streets": PRESETS["streets"],
     # The same 1,200 views: once in daylight, and five times at any hour and in any weather.
     "daylight": Preset(replace(_OUTDOORS, **_DAY), 1200),
     "relit": Preset(replace(_OUTDOORS, lightings=5), 6000),

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -191,9 +192,19 @@ def test_a_corrupt_frame_is_named_once_and_skipped(changes, write_frames, tmp_pa
     victim.write_bytes(victim.read_bytes()[:200])
     recipe = toy(folder, **changes)
     data = TrainingData(recipe, make_task("gfd", recipe.options), torch.device("cpu"))
-    for _, batch in zip(range(6), data.batches(recipe, 0), strict=False):
+    for batch in islice(data.batches(recipe, 0), 6):
         assert len(batch["image"]) == 2
     assert caplog.text.count(victim.name) == 1
+
+
+def test_echoes_repeat_earlier_batches_and_resume_exactly(frames):
+    recipe = toy(frames, batch=1, echoes=2, echo_lag=3)
+    data = TrainingData(recipe, make_task("gfd", recipe.options), torch.device("cpu"))
+    images = [batch["image"] for batch in islice(data.batches(recipe, 0), 10)]
+    assert {len(batch) for batch in images} == {3}
+    assert torch.equal(images[9], torch.stack([images[step][0] for step in (9, 6, 3)]))
+    for step in (4, 8):
+        assert torch.equal(next(data.batches(recipe, step))["image"], images[step])
 
 
 @pytest.mark.parametrize("hold", [False, True])

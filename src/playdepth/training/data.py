@@ -62,6 +62,18 @@ class TrainingData:
 
     def batches(self, recipe: Recipe, step: int, rank: int = 0, ranks: int = 1) -> Iterator[Batch]:
         """One process's batches on the device, from `step` on, without end."""
+        lags = [echo * recipe.echo_lag for echo in range(recipe.echoes + 1)]
+        first = max(step - lags[-1], 0)  # a resumed run reads again what it is due to echo
+        recent: dict[int, Batch] = {}
+        for now, fresh in enumerate(self._fresh_batches(recipe, first, rank, ranks), first):
+            recent[now] = fresh
+            if now >= step:
+                # Until an echo is due, an earlier batch stands in and keeps the size fixed.
+                turns = [now - lag if now >= lag else now // (1 + n) for n, lag in enumerate(lags)]
+                yield _joined([recent[turn] for turn in turns])
+            recent.pop(now - lags[-1], None)
+
+    def _fresh_batches(self, recipe: Recipe, step: int, rank: int, ranks: int) -> Iterator[Batch]:
         order = Order(self._sizes, self._weights, recipe.seed)
         first, stride = (step * ranks + rank) * recipe.batch, ranks * recipe.batch
         on_gpu = self._device.type == "cuda"
@@ -172,6 +184,12 @@ class _Stream(torch.utils.data.Dataset[tuple[Batch | InputError, list[str]]]):
 def _stacked(examples: Sequence[Example]) -> Batch:
     names = examples[0] if examples else ()
     return {name: torch.from_numpy(np.stack([each[name] for each in examples])) for name in names}
+
+
+def _joined(batches: Sequence[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    return {name: torch.cat([each[name] for each in batches]) for name in batches[0]}
 
 
 def _start_worker(_: int) -> None:

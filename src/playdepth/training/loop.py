@@ -57,6 +57,7 @@ class Loop:
         self.network = network.to(fabric.device)
         on_gpu = fabric.device.type == "cuda"
         if on_gpu:
+            torch.backends.cudnn.benchmark = True
             for layer in network.modules():
                 if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
                     layer.weight.data = layer.weight.data.to(memory_format=torch.channels_last)

@@ -64,6 +64,10 @@ class Recipe(Settings):
     """Make each frame's examples once, and keep them all on the device."""
     copies: int = Field(1, gt=0)
     """Examples to hold of each frame."""
+    echoes: int = Field(0, ge=0)
+    """Earlier batches that join each fresh one, where loaders cannot keep up with a GPU."""
+    echo_lag: int = Field(120, gt=0)
+    """The steps from one use of a batch to its next."""
     workers: int | None = Field(None, ge=0)
     """Loaders. By default a CPU run reads between steps, and a GPU run has up to 8."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
