@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from playdepth.capture.quality import Drop
+from playdepth.capture.quality import Drop, flaw
 from playdepth.datasets import DatasetWriter, open_dataset
 from playdepth.datasets.duplicates import SeenFrames, signature
 from playdepth.geometry import Kind
@@ -23,16 +23,18 @@ class Album:
         writer: DatasetWriter,
         target: int | None,
         *,
-        drop_repeats: bool,
+        keep_flawed: bool,
         progress: Progress | None,
     ) -> None:
         self.dropped: Counter[Drop] = Counter()
+        self.flawed: Counter[Drop] = Counter()
+        """Frames that were kept although they would have been dropped."""
         self.kinds: Counter[Kind] = Counter()
         """Of the frames added in this run."""
         self.was_online = False
         self._writer, self._target, self._progress = writer, target, progress
-        self._seen = SeenFrames() if drop_repeats else None
-        if self._seen and writer.done and self.remaining > 0:
+        self._seen, self._keep_flawed = SeenFrames(), keep_flawed
+        if writer.done and self.remaining > 0:
             earlier = open_dataset(writer.folder)
             for index in range(len(earlier)):
                 self._seen.add("earlier", signature(earlier.read(index, layers={"depth"})))
@@ -46,9 +48,12 @@ class Album:
         return math.inf if self._target is None else self._target - self.count
 
     def offer(self, sample: Sample | Drop) -> bool:
-        """Store a sample unless it repeats another, or count why there is none."""
-        if isinstance(sample, Sample) and self._seen and self._seen.add("new", signature(sample)):
-            sample = Drop.DUPLICATE
+        """Store a sample unless it is flawed, or count why there is none."""
+        if isinstance(sample, Sample) and (reason := flaw(sample) or self._repetition(sample)):
+            if self._keep_flawed:
+                self.flawed[reason] += 1
+            else:
+                sample = reason
         if isinstance(sample, Drop):
             self.dropped[sample] += 1
             return False
@@ -59,3 +64,6 @@ class Album:
         if self.remaining <= 0:
             raise Full
         return True
+
+    def _repetition(self, sample: Sample) -> Drop | None:
+        return Drop.DUPLICATE if self._seen.add("new", signature(sample)) else None

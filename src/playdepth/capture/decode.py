@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map
-from playdepth.capture.passes import WINDOW, Frame, Pass
+from playdepth.arrays import Image, Map
+from playdepth.capture.passes import WINDOW, Frame, Pass, Uniform
 from playdepth.capture.scene import Scene, is_held_item
 from playdepth.geometry import Camera, Kind
 from playdepth.geometry.zbuffer import ZBuffer
@@ -13,6 +13,9 @@ from playdepth.sample import Sample
 # Wine turns Direct3D into OpenGL. These uniforms are its own, and give it away.
 _WINE_FIXUP = "pos_fixup"
 _WINE_FIXED_FUNCTION = "ffp_projection_matrix"
+
+_BACKDROP = 0.85
+"""The share of the way to the far plane beyond which a surface may be a backdrop."""
 
 
 def was_read_back(frame: Frame, scene: Scene) -> bool:
@@ -25,34 +28,39 @@ def decode(frame: Frame, scene: Scene, metres_per_unit: float | None = None) -> 
     if not (frame.depth and frame.colour and was_read_back(frame, scene)):
         return None
     (depth_pass, stored), (colour_pass, bgra) = frame.depth, frame.colour
-    names = {uniform.name for uniform in scene.main.uniforms}
-    direct3d = not names.isdisjoint({_WINE_FIXUP, _WINE_FIXED_FUNCTION})
+    uniforms = {each.name: each for drawn in scene.passes for each in drawn.uniforms}
+    direct3d = _WINE_FIXUP in uniforms or _WINE_FIXED_FUNCTION in uniforms
     image = cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB)
-    depth = _depth(stored, scene, direct3d=_WINE_FIXUP in names, unit=metres_per_unit or 1.0)
+    buffer = _z_buffer(scene, direct3d=_WINE_FIXUP in uniforms, unit=metres_per_unit or 1.0)
+    depth = _depth(stored, scene, buffer)
     if not _is_top_row_first(colour_pass, direct3d):
         image = cv2.flip(image, 0)
     if not _is_top_row_first(depth_pass, direct3d):
         depth = cv2.flip(depth, 0)
     if scene.projection is None:
         return Sample(image, depth=depth, kind=Kind.AFFINE_INVERSE)
+    _forget_unseen_backdrop(image, depth, buffer.far)
     kind = Kind.METRIC if metres_per_unit else Kind.SCALE
-    return Sample(image, depth=depth, kind=kind, camera=_camera(scene))
+    return Sample(image, depth=depth, kind=kind, camera=_camera(scene, uniforms))
 
 
 def _is_top_row_first(drawn: Pass, direct3d: bool) -> bool:
     return drawn.colour != WINDOW and (direct3d or drawn.upper_left)
 
 
-def _depth(stored: Map, scene: Scene, *, direct3d: bool, unit: float) -> Map:
+def _z_buffer(scene: Scene, *, direct3d: bool, unit: float) -> ZBuffer:
     main, projection = scene.main, scene.projection
     if projection is None:
-        buffer = ZBuffer(near=1.0, reversed=main.reversed)
-    else:
-        offset, slope = projection.a, projection.b * unit
-        if not (main.zero_to_one or direct3d):
-            offset, slope = (offset + 1) / 2, slope / 2
-        start, end = main.depth_range
-        buffer = ZBuffer.from_coefficients(start + offset * (end - start), slope * (end - start))
+        return ZBuffer(near=1.0, reversed=main.reversed)
+    offset, slope = projection.a, projection.b * unit
+    if not (main.zero_to_one or direct3d):
+        offset, slope = (offset + 1) / 2, slope / 2
+    start, end = main.depth_range
+    return ZBuffer.from_coefficients(start + offset * (end - start), slope * (end - start))
+
+
+def _depth(stored: Map, scene: Scene, buffer: ZBuffer) -> Map:
+    main = scene.main
     depth = buffer.depth(_at_pixel_centres(stored, scene.depth.sample))
     # A sky is drawn at the far end of the range, or not at all.
     low, high = sorted(main.depth_range)
@@ -62,6 +70,20 @@ def _depth(stored: Map, scene: Scene, *, direct3d: bool, unit: float) -> Map:
             low, high = sorted(drawn.depth_range)
             depth[(low <= stored) & (stored <= high)] = np.nan
     return depth
+
+
+def _forget_unseen_backdrop(image: Image, depth: Map, far: float) -> None:
+    """A see-through curtain at the far plane writes depth, but its skyline is not in the picture."""
+    columns, colours = depth[:, ::8], image[:, ::8]
+    y, x = np.nonzero(np.isinf(columns[1:-2]) & np.isfinite(columns[2:-1]))
+    is_far = columns[y + 2, x] > _BACKDROP * abs(far)
+    y, x = y[is_far], x[is_far]
+    if len(y) < columns.shape[1] / 5:
+        return
+    rows = colours[y + np.arange(3)[:, None], x].astype(np.float32)
+    within_sky, across = abs(np.diff(rows, axis=0)).mean(axis=(1, 2))
+    if across < 2 * within_sky + 2:
+        depth[np.isfinite(depth) & (depth > _BACKDROP * abs(far))] = np.nan
 
 
 def _at_pixel_centres(stored: Map, sample: tuple[float, float]) -> Map:
@@ -74,9 +96,16 @@ def _at_pixel_centres(stored: Map, sample: tuple[float, float]) -> Map:
     return (stored + slopes(stored) @ shift).clip(0, 1)
 
 
-def _camera(scene: Scene) -> Camera:
+def _camera(scene: Scene, uniforms: dict[str, Uniform]) -> Camera:
     assert scene.projection
     width, height = scene.depth.size
     (scale_x, scale_y), (x, y) = scene.projection.scale, scene.projection.offset
+    # Wine draws upside down, and moves Direct3D 9 by half a pixel: after the game's own shader,
+    # or else inside the fixed-function matrix.
+    if _WINE_FIXUP in uniforms:
+        _, flip, shift_x, shift_y = uniforms[_WINE_FIXUP].values.tolist()
+        x, y = x + shift_x, y + flip * shift_y
+    elif _WINE_FIXED_FUNCTION in uniforms and not scene.main.upper_left:
+        y = -y
     cx, cy = (1 + x) * width / 2 - 0.5, (1 - y) * height / 2 - 0.5
     return Camera(scale_x * width / 2, scale_y * height / 2, cx, cy, width, height)

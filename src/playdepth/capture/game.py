@@ -4,9 +4,10 @@ import os
 import select
 import shutil
 import socket
+import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from playdepth.errors import InputError, PlaydepthError
 
 STEP = 1 / 30
 """Seconds of game time in a frame, unless a profile asks for another step."""
+
+FROZEN = 0.0
 
 _GAME_FOLDERS = ("/usr/games", "/usr/local/games")
 
@@ -63,7 +66,9 @@ class Game:
     ) -> None:
         self.name = Path(command[0]).name
         self._timeout = timeout
+        self._environment = {**os.environ, **environment}
         self._link: Link | None = None
+        self._drawing = False
         self._readback = Readback()
         command = [find_program(command[0]), *command[1:]]
         library, channel = scratch / "hook.so", scratch / "channel"
@@ -92,6 +97,13 @@ class Game:
         with suppress(BrokenPipeError):  # the next frame reports how the game ended
             self._process.process.stdin.write(f"{line}\n".encode())
 
+    def press(self, key: str, seconds: float = 0.1) -> None:
+        """Hold a key, named as X names it (Return, Left, w), for some game time."""
+        xdotool = find_program("xdotool", advice="It presses keys: apt install xdotool")
+        for action in ("keydown", "keyup"):
+            subprocess.run([xdotool, action, key], env=self._environment, check=True)
+            self.advance(seconds if action == "keydown" else STEP)
+
     def advance(self, seconds: float, *, step: float = STEP, draw: bool = False) -> None:
         """Let game time pass as fast as the game can go, which is much faster with no drawing."""
         for _ in range(max(1, round(seconds / step))):
@@ -105,20 +117,31 @@ class Game:
             time.sleep(STEP)
 
     def frame(self, mode: Mode, step: float | None, editor: Editor | None = None) -> Frame:
-        """Run one frame of `step` seconds: 0 is frozen, and None is real time."""
+        """Run one frame of `step` seconds, or of real time for None."""
         self.begin(mode, step)
         return self.finish(editor)
 
     def begin(self, mode: Mode, step: float | None) -> None:
         """Start a frame, and return while the game draws it."""
-        link = self._connected()
-        with self._noticing_the_end():
+        link = self._link or self._connect()
+        with suppress(ConnectionError):  # `finish` notices it
             link.order(mode, step, self._readback)
+        self._drawing = True
 
     def finish(self, editor: Editor | None = None) -> Frame:
-        with self._noticing_the_end():
-            return self._connected().receive(editor)
-        return Frame()
+        """Wait for the frame that is being drawn. It is empty if there is none."""
+        drawing, self._drawing = self._drawing, False
+        if not (drawing and self._link):
+            return Frame()
+        try:
+            return self._link.receive(editor)
+        except TimeoutError:
+            raise self._hung() from None
+        except (EOFError, ConnectionError):
+            # Either the game has ended, or this was a launcher and the game comes next.
+            self._link.close()
+            self._link = None
+            return Frame()
 
     def analyse(self, frame: Frame) -> Scene | None:
         """Find the frame's scene, and have the same passes of the next frame read back."""
@@ -128,11 +151,12 @@ class Game:
             self._readback = Readback(scene.depth.size, *places)
         return scene
 
-    def _connected(self) -> Link:
+    def _connect(self) -> Link:
+        """Wait for the end of the game's first frame."""
         deadline = time.monotonic() + self._timeout
         while not self._link:
             if select.select([self._listener], [], [], 0.05)[0]:
-                self._link = Link(self._listener.accept()[0])
+                self._link, self._drawing = Link(self._listener.accept()[0]), True
                 self._link.connection.settimeout(self._timeout)
                 self.finish()
             elif (status := self._process.process.poll()) is not None:
@@ -140,20 +164,6 @@ class Game:
             elif time.monotonic() > deadline:
                 raise self._hung()
         return self._link
-
-    @contextmanager
-    def _noticing_the_end(self) -> Iterator[None]:
-        """A lost connection is followed by the game's exit, or by a launcher's real game."""
-        try:
-            yield
-        except TimeoutError:
-            raise self._hung() from None
-        except (EOFError, ConnectionError):
-            assert self._link
-            self._link.close()
-            self._link = None
-            self._connected().order(Mode.PLAY, None, Readback())
-            self.finish()
 
     def _hung(self) -> GameEnded:
         return GameEnded(

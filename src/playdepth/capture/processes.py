@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -66,7 +67,8 @@ class Supervised:
     def last_words(self) -> str:
         with self._log.open("rb") as log:
             log.seek(max(0, self._log.stat().st_size - 4096))
-            lines = log.read().decode(errors="replace").strip().splitlines()
+            text = log.read().decode(errors="replace")
+        lines = re.sub(r"\x1b\[[0-9;]*m", "", text).strip().splitlines()  # without colours
         return f"; its last output was {lines[-1][:160]!r}" if lines else ""
 
 

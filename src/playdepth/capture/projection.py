@@ -17,7 +17,7 @@ from playdepth.capture.passes import Uniform
 
 Floats = NDArray[np.float64]
 
-_ASPECT_TOLERANCE = 0.03
+_ASPECT_TOLERANCE = 0.1  # views wobble under water
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def find_projection(
     across = (matrices[..., :2, :3] - offset[..., None] * r3) / length[..., None]
     scale = np.sqrt(np.vecdot(across, across))
     fits = (
-        (b > 0 if reversed else b < 0)
+        ((b > 0) & (a < 0.01) if reversed else (b < 0) & (a > 0.99))  # a is depth at infinity
         & (abs(np.vecdot(across[..., 0, :], across[..., 1, :])) < 1e-3 * scale.prod(-1))
         & (abs(scale[..., 1] / scale[..., 0] / aspect - 1) < _ASPECT_TOLERANCE)
         & (abs(offset) < 1).all(-1)
@@ -96,7 +96,11 @@ def find_projection(
     if not chosen:
         return None
     ballots = {i: (round(100 * np.log(scale[i][0])), round(10 * np.log(abs(b[i])))) for i in chosen}
-    winner = Counter(ballots.values()).most_common(1)[0][0]
+    votes: Counter[tuple[int, int]] = Counter()
+    for i in chosen:
+        # A run that straddles two matrices can fit by chance, but hardly with |r3| = 1.
+        votes[ballots[i]] += 3 if stretch[i] < 1e-3 else 1
+    winner = votes.most_common(1)[0][0]
     # The matrix that is multiplied with the least has lost the fewest digits.
     best = min((i for i in chosen if ballots[i] == winner), key=lambda i: abs(matrices[i][3, 3]))
     (sx, sy), (ox, oy) = scale[best].tolist(), offset[best].tolist()

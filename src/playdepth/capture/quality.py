@@ -5,7 +5,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map
+from playdepth.arrays import Image, Map
 from playdepth.datasets.checks import find_faults
 from playdepth.geometry import Kind
 from playdepth.sample import Sample
@@ -22,7 +22,7 @@ class Drop(StrEnum):
     EDGES = "colour and depth disagree"
     NO_PROJECTION = "no projection to shift"
     NO_WARP = "views do not warp"
-    MOVED = "scene moved while relit"
+    MOVED = "scene would not hold still"
 
 
 _FAULTS = {"empty-depth": Drop.EMPTY, "edges-disagree": Drop.EDGES, "no-warp": Drop.NO_WARP}
@@ -54,8 +54,15 @@ def views_agree(disparity: Map, occluded: np.ndarray) -> bool:
     return bool(in_frame.any()) and occluded[in_frame].mean() < 0.15
 
 
-def same_geometry(depth: Map, again: Map, *, particles: bool = False) -> bool:
+def same_picture(first: Image, second: Image) -> bool:
+    return first.shape == second.shape and cv2.absdiff(first, second).mean() < 0.5
+
+
+def same_geometry(first: Sample, second: Sample, *, particles: bool = False) -> bool:
     """Whether a relit view shows the same surfaces, apart from any rain in front of them."""
+    depth, again = first.depth, second.depth
+    if depth is None or again is None or depth.shape != again.shape:
+        return False
     nearer, farther = (again < 0.99 * depth).mean(), (again > 1.01 * depth).mean()
     return bool(farther < 0.003 and nearer < (0.25 if particles else 0.003))
 

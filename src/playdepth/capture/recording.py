@@ -1,6 +1,7 @@
 """A whole capture: a profile, a display, a scratch home and a dataset."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Sequence
@@ -31,6 +32,8 @@ class Report:
     """In this run, by kind of depth."""
     dropped: dict[str, int]
     """By reason."""
+    flawed: dict[str, int]
+    """Likewise, the frames that only `checks=False` kept."""
     seconds: float
     offline: bool
     """False if the game could reach the network."""
@@ -61,7 +64,7 @@ def record(
     own_file = isinstance(game, str) and game.lower().endswith(".py")
     interrupted = False
     with DatasetWriter(folder, _dataset_settings(profile, settings)) as writer:
-        album = Album(writer, settings.count, drop_repeats=settings.checks, progress=progress)
+        album = Album(writer, settings.count, keep_flawed=not settings.checks, progress=progress)
         try:
             with blaming(Path(str(game))) if own_file else nullcontext():
                 if album.remaining > 0:
@@ -77,6 +80,7 @@ def record(
         frames=album.count,
         added={str(kind): count for kind, count in album.kinds.items()},
         dropped={str(reason): count for reason, count in album.dropped.most_common()},
+        flawed={str(reason): count for reason, count in album.flawed.most_common()},
         seconds=time.monotonic() - start,
         offline=not album.was_online,
         interrupted=interrupted,
@@ -97,7 +101,9 @@ def _dataset_settings(profile: Profile, options: Options) -> dict[str, Any]:
 
 def _play(profile: Profile, options: Options, album: Album) -> None:
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="playdepth-")))
+        # A socket's path is short, and LD_PRELOAD splits at spaces and colons.
+        parent = None if re.fullmatch(r"[^\s:]{1,60}", tempfile.gettempdir(), re.ASCII) else "/tmp"
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(None, "playdepth-", parent)))
         environment = {} if profile.by_hand else _scratch_home(scratch / "home")
         if options.headless or not os.environ.get("DISPLAY"):
             screen = max(options.size[0], _LEAST_SCREEN[0]), max(options.size[1], _LEAST_SCREEN[1])

@@ -53,7 +53,7 @@ def find_scene(passes: list[Pass]) -> Scene | None:
 
 
 def is_held_item(drawn: Pass, main: Pass) -> bool:
-    """Games squeeze a first-person weapon into the near end of the range, so that it never clips."""
+    """Games squeeze a first-person weapon into the near end of the range, to keep it in front."""
     near_end = max(main.depth_range) if main.reversed else min(main.depth_range)
     return drawn.depth_span < 0.9 * main.depth_span and near_end in drawn.depth_range
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from playdepth.capture import quality, shots
 from playdepth.capture.album import Album
-from playdepth.capture.game import Game, GameEnded
+from playdepth.capture.game import FROZEN, Game, GameEnded
 from playdepth.capture.options import Options
 from playdepth.capture.profile import Profile
 from playdepth.capture.projection import Projection
@@ -61,6 +61,7 @@ class Session:
         return self._game
 
     def close(self) -> None:
+        """End the game, if one is running."""
         self._running.close()
 
     def launch(self, command: Sequence[object], **environment: str) -> Game:
@@ -109,14 +110,14 @@ class Session:
 
     def wait_until_still(self, every: float = 0.4, *, checks: int = 30) -> None:
         """Wait, for a while, until a world that loads piece by piece has stopped changing."""
-        before = None
+        before: Sample | None = None
         for _ in range(checks):
             self.game.wait(every)
             taken = shots.take(self.game, None)
-            depth = None if isinstance(taken, Drop) else taken[0].depth
-            if depth is not None and before is not None and quality.same_geometry(before, depth):
+            now = None if isinstance(taken, Drop) else taken[0]
+            if now and before and quality.same_geometry(before, now):
                 return
-            before = depth
+            before = now
 
     def shoot(self, scene: str, **conditions: Any) -> bool:
         """Freeze the game and store its view, if it is a good one. `conditions` go into `meta`."""
@@ -141,9 +142,8 @@ class Session:
         if isinstance(taken, Drop):
             return self._keep(taken)
         again, projection = taken
-        assert view.depth is not None and again.depth is not None
         wet = conditions.get("weather") in _WET
-        if not quality.same_geometry(view.depth, again.depth, particles=wet):
+        if not quality.same_geometry(view, again, particles=wet):
             return self._keep(Drop.MOVED)
         sample = replace(view, left=again.left, meta=conditions)
         if view.rig and projection:
@@ -151,20 +151,22 @@ class Session:
             if isinstance(pair, Drop):
                 return self._keep(pair)
             sample = replace(sample, right=pair.right)
-        return self._keep(quality.flaw(sample) or sample)
+        return self._keep(sample)
 
-    def watch(self) -> None:
+    def watch(self, frames: float = math.inf) -> None:
         """Let the game run in real time, and store a frame at each interval until it ends."""
-        recording, start = self._album.count, time.monotonic()
-        for taken in shots.watch(
-            self.game, self._unit, self._options.interval, frozen=self._options.stereo
-        ):
+        first, start = self._album.count, time.monotonic()
+        watch = shots.watch_with_pauses if self._options.stereo else shots.watch
+        for taken in watch(self.game, self._unit, self._options.interval):
             if isinstance(taken, Drop):
                 self._album.offer(taken)
                 continue
             minute = int((time.monotonic() - start) // _SECONDS_A_SCENE)
-            left = replace(taken[0], scene=f"{self._profile.name}-{recording}-{minute}")
+            left = replace(taken[0], scene=f"{self._profile.name[:16]}-{first}-{minute}")
             self._album.offer(self._completed(left, taken[1]))
+            if self._album.count >= first + frames:
+                break
+        self.game.finish()
 
     def _tries(self, share: int) -> Iterator[int]:
         goal = self._album.count + share
@@ -173,21 +175,19 @@ class Session:
     def _settled_shot(self) -> shots.Shot | Drop:
         # Games reuse what earlier frames drew, such as shadow maps and visibility tests.
         for _ in range(self._profile.settling_frames):
-            self.game.frame(Mode.PLAY, 0)
+            self.game.frame(Mode.PLAY, FROZEN)
         return shots.take(self.game, self._unit)
 
     def _completed(self, left: Sample, projection: Projection | None) -> Sample | Drop:
         """`left` with any right view, or the reason not to keep it."""
-        reason = quality.flaw(left) if self._options.checks else None
-        if reason or not self._options.stereo:
-            return reason or left
+        if not self._options.stereo:
+            return left
+        if self._options.checks and (reason := quality.flaw(left)):
+            return reason  # before the second eye is paid for
         if projection is None:
             return Drop.NO_PROJECTION
         baseline = self._options.baseline or shots.choose_baseline(left, self.rng)
-        pair = shots.add_right_view(self.game, left, projection, baseline, self._unit)
-        if isinstance(pair, Drop) or not self._options.checks:
-            return pair
-        return quality.flaw(pair) or pair
+        return shots.add_right_view(self.game, left, projection, baseline, self._unit)
 
     def _keep(self, sample: Sample | Drop) -> bool:
         kept = self._album.offer(sample)

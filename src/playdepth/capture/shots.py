@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from playdepth.capture.decode import decode, was_read_back
-from playdepth.capture.game import Game
+from playdepth.capture.game import FROZEN, Game
 from playdepth.capture.projection import Projection
-from playdepth.capture.quality import Drop, views_agree
+from playdepth.capture.quality import Drop, same_picture, views_agree
 from playdepth.capture.second_eye import SecondEye
 from playdepth.capture.wire import Mode
 from playdepth.datasets.checks import occlusion
@@ -24,7 +24,7 @@ Shot = tuple[Sample, Projection | None]
 def take(game: Game, metres_per_unit: float | None, eye: SecondEye | None = None) -> Shot | Drop:
     """Draw the frozen scene and read it back."""
     for _ in range(_ATTEMPTS):  # the passes to read are guessed from the frame before
-        frame = game.frame(Mode.EDIT if eye else Mode.DESCRIBE, 0, eye)
+        frame = game.frame(Mode.EDIT if eye else Mode.DESCRIBE, FROZEN, eye)
         if not (scene := game.analyse(frame)):
             return Drop.NO_SCENE
         if sample := decode(frame, scene, metres_per_unit):
@@ -32,20 +32,21 @@ def take(game: Game, metres_per_unit: float | None, eye: SecondEye | None = None
     return Drop.UNREADABLE
 
 
-def watch(
-    game: Game, metres_per_unit: float | None, interval: float, *, frozen: bool
+def watch_with_pauses(
+    game: Game, metres_per_unit: float | None, interval: float
 ) -> Iterator[Shot | Drop]:
-    """A shot of the running game every `interval` seconds.
-
-    The game waits while a `frozen` shot is in use. Otherwise it is drawing its next frame.
-    """
-    due = time.monotonic()
-    while frozen:
-        while time.monotonic() < due:
-            game.frame(Mode.PLAY, None)
-        game.frame(Mode.PLAY, None)
+    """A shot every `interval` seconds. The game stays frozen while a shot is in use."""
+    while True:
         yield take(game, metres_per_unit)
         due = time.monotonic() + interval
+        game.frame(Mode.PLAY, None)
+        while time.monotonic() < due:
+            game.frame(Mode.PLAY, None)
+
+
+def watch(game: Game, metres_per_unit: float | None, interval: float) -> Iterator[Shot | Drop]:
+    """A shot every `interval` seconds. The game draws its next frame while a shot is in use."""
+    due = time.monotonic()
     mode, misses = Mode.DESCRIBE, 0
     game.begin(mode, None)
     while True:
@@ -67,8 +68,10 @@ def watch(
 
 def choose_baseline(left: Sample, rng: np.random.Generator) -> float:
     """One that gives the near parts of the view a disparity of 3 to 12% of the width."""
-    assert left.camera and left.depth is not None
-    near = float(np.quantile(left.depth[np.isfinite(left.depth)], 0.02))
+    assert left.camera
+    assert left.depth is not None
+    surfaces = left.depth[np.isfinite(left.depth)]
+    near = float(np.quantile(surfaces, 0.02)) if surfaces.size else 1.0
     return rng.uniform(0.03, 0.12) * left.camera.width * near / left.camera.fx
 
 
@@ -76,7 +79,8 @@ def add_right_view(
     game: Game, left: Sample, projection: Projection, baseline: float, metres_per_unit: float | None
 ) -> Sample | Drop:
     """`left` as a stereo pair. `baseline` is in the unit of its depth."""
-    assert left.camera and left.depth is not None
+    assert left.camera
+    assert left.depth is not None
     taken = take(game, metres_per_unit, SecondEye(projection, baseline / (metres_per_unit or 1)))
     if isinstance(taken, Drop):
         return taken
@@ -88,4 +92,8 @@ def add_right_view(
     occluded = occlusion(disparity, rig.disparity(right.depth))
     if not views_agree(disparity, occluded):
         return Drop.NO_WARP
+    # Some games insist on a millisecond a frame, and now and then that is a step of physics.
+    again = take(game, metres_per_unit)
+    if isinstance(again, Drop) or not same_picture(left.left, again[0].left):
+        return Drop.MOVED
     return replace(left, right=right.left, right_depth=right.depth, rig=rig, occluded=occluded)

@@ -98,4 +98,5 @@ def _summary(report: "Report", output: Path) -> str:
     lines = [f"Kept {added} frames in {report.seconds:.0f} s; {output} holds {report.frames}."]
     lines += [f"The depth of {count} is {_KINDS[kind]}." for kind, count in report.added.items()]
     lines += [f"Dropped {count}: {reason}." for reason, count in report.dropped.items()]
+    lines += [f"Kept {count} despite: {reason}." for reason, count in report.flawed.items()]
     return "\n".join(lines)

@@ -13,7 +13,7 @@ from playdepth.kernels import kernel
 def normals_from_depth(depth: Map, camera: Camera) -> Map:
     """(H, W, 3) unit normals in camera axes, facing the camera. NaN at sky and unknown depth."""
     with np.errstate(divide="ignore"):
-        inverse = 1 / np.asarray(depth, np.float32)
+        inverse = np.reciprocal(depth, dtype=np.float32)
     inverse[~(inverse > 0) | np.isinf(inverse)] = np.nan
     intrinsics = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
     return _normals(inverse, slopes(inverse), *intrinsics)

@@ -179,7 +179,7 @@ def main():
     window = glfw.create_window(*options.size, "room", None, None)
     glfw.make_context_current(window)
     GL.glViewport(0, 0, *options.size)
-    GL.glClearColor(0.05, 0.1, 0.1, 1)
+    GL.glClearColor(0.02, 0.05, 0.05, 1)
     draw = draw_legacy if options.style == "legacy" else Core(GL, options).draw
     to_clip = projection(options.size[0] / options.size[1], options.style == "reversed")
     start = time.monotonic()

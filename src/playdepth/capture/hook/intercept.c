@@ -42,8 +42,8 @@ typedef const void *P;
 
 #define OTHERS(X) \
     X(glBegin) X(glEnd) X(glNewList) X(glEndList) X(glClear) X(glClearBufferfv) \
-    X(glClearBufferfi) X(glBlitFramebuffer) X(glXSwapBuffers) X(eglSwapBuffers) \
-    X(glXGetProcAddress) X(glXGetProcAddressARB) X(eglGetProcAddress)
+    X(glClearBufferfi) X(glBlitFramebuffer) X(glDispatchCompute) X(glXSwapBuffers) \
+    X(eglSwapBuffers) X(glXGetProcAddress) X(glXGetProcAddressARB) X(eglGetProcAddress)
 
 #define HOOKS(X) DRAWS(X) BARRIERS(X) OTHERS(X)
 #define AS_INDEX(name, ...) index_of_##name,
@@ -99,6 +99,10 @@ DRAWS(DEFINE_DRAW)
     }
 BARRIERS(DEFINE_BARRIER)
 
+EXPORT void glDispatchCompute(U x, U y, U z) {
+    if (!skipping()) ORIGINAL(glDispatchCompute)(x, y, z);
+}
+
 EXPORT void glBegin(U mode) {
     before_draw();
     ORIGINAL(glBegin)(mode);
@@ -126,8 +130,8 @@ static void before_clear(bool of_depth) {
     if (of_depth) on_depth_clear();
 }
 
+/* Clears and blits are never skipped: games set some images up only once. */
 EXPORT void glClear(U mask) {
-    if (skipping()) return;
     before_clear(mask & GL_DEPTH_BUFFER_BIT);
     ORIGINAL(glClear)(mask);
 }
@@ -144,7 +148,6 @@ EXPORT void glClearBufferfi(U buffer, int index, float depth, int stencil) {
 
 EXPORT void glBlitFramebuffer(int a, int b, int c, int d, int x0, int y0, int x1, int y1, U mask,
                               U filter) {
-    if (skipping()) return;
     end_pass();
     ORIGINAL(glBlitFramebuffer)(a, b, c, d, x0, y0, x1, y1, mask, filter);
     on_blit(x0 < x1 ? x0 : x1, y0 < y1 ? y0 : y1, abs(x1 - x0), abs(y1 - y0), mask);

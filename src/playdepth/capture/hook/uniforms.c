@@ -2,7 +2,7 @@
  * that one draw. Reading them at the draw works however and whenever the game uploaded them. */
 #include "hook.h"
 
-enum { MAX_FLOATS = 256, NAME_SIZE = 32 };
+enum { MAX_FLOATS = 256, MAX_BINDINGS = 128, NAME_SIZE = 32 };
 
 static struct slot {
     enum { FIXED_FUNCTION, MATRIX, VECTORS, BLOCK } kind;
@@ -42,10 +42,8 @@ static void report_plain(int program, int index, bool single_vectors) {
     report(slot, name);
 }
 
-static void report_block(int program, int index) {
-    int binding = 0, size = 0, buffer = 0, available = 0;
-    gl.GetActiveUniformBlockiv(program, index, GL_UNIFORM_BLOCK_BINDING, &binding);
-    gl.GetActiveUniformBlockiv(program, index, GL_UNIFORM_BLOCK_DATA_SIZE, &size);
+static void report_block(int binding, int size) {
+    int buffer = 0, available = 0;
     gl.GetIntegeri_v(GL_UNIFORM_BUFFER_BINDING, binding, &buffer);
     if (!buffer) return;
     struct slot *slot = new_slot(BLOCK, binding, 0);
@@ -61,6 +59,20 @@ static void report_block(int program, int index) {
     report(slot, "");
 }
 
+/* Blocks may share a binding, which is then reported once. */
+static void report_blocks(int program) {
+    int blocks = 0, sizes[MAX_BINDINGS] = {0};
+    gl.GetProgramiv(program, GL_ACTIVE_UNIFORM_BLOCKS, &blocks);
+    for (int i = 0; i < blocks; i++) {
+        int binding = 0, size = 0;
+        gl.GetActiveUniformBlockiv(program, i, GL_UNIFORM_BLOCK_BINDING, &binding);
+        gl.GetActiveUniformBlockiv(program, i, GL_UNIFORM_BLOCK_DATA_SIZE, &size);
+        if (binding < MAX_BINDINGS && size > sizes[binding]) sizes[binding] = size;
+    }
+    for (int i = 0; i < MAX_BINDINGS && slot_count < COUNT(slots); i++)
+        if (sizes[i]) report_block(i, sizes[i]);
+}
+
 void report_uniforms(bool single_vectors) {
     slot_count = 0;
     if (gl_has_fixed_function()) {
@@ -68,11 +80,10 @@ void report_uniforms(bool single_vectors) {
         gl.GetFloatv(GL_PROJECTION_MATRIX, slot->values);
         report(slot, "gl_ProjectionMatrix");
     }
-    int program = gl_integer(GL_CURRENT_PROGRAM), uniforms = 0, blocks = 0;
+    int program = gl_integer(GL_CURRENT_PROGRAM), uniforms = 0;
     if (!program) return;
-    gl.GetProgramiv(program, GL_ACTIVE_UNIFORM_BLOCKS, &blocks);
+    report_blocks(program);
     gl.GetProgramiv(program, GL_ACTIVE_UNIFORMS, &uniforms);
-    for (int i = 0; i < blocks && slot_count < COUNT(slots); i++) report_block(program, i);
     for (int i = 0; i < uniforms && slot_count < COUNT(slots); i++)
         report_plain(program, i, single_vectors);
 }

@@ -101,7 +101,7 @@ def play(session: Session) -> None:
     while True:
         site = operator.travel()
         for _ in range(VIEWS_A_SITE):
-            hour, weather = rng.uniform(7, 17), "sunny"
+            hour, weather = round(rng.uniform(7, 17), 1), "sunny"
             operator.set_light(hour, weather)
             operator.look_around()
             if session.shoot(site, hour=hour, weather=weather) and rng.random() < RELIT_SHARE:

@@ -35,7 +35,7 @@ Place = tuple[float, ...]
 
 def find_maps() -> dict[str, Path]:
     """Each map's archive. Later archives replace earlier ones, as in the game."""
-    maps = {}
+    maps: dict[str, Path] = {}
     for archive in sorted(find_data("openarena", "baseoa").glob("*.pk3")):
         with zipfile.ZipFile(archive) as files:
             maps |= {Path(name).stem: archive for name in files.namelist() if name.endswith(".bsp")}

@@ -1,0 +1,41 @@
+"""CARLA's depth camera: z over 1000 m, in the 24 bits of a picture's red, green and blue."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from playdepth.capture.importers.dump import Dump, Hints, make_sample
+from playdepth.capture.importers.pairing import find_pairs
+from playdepth.errors import InputError
+from playdepth.formats.maps import read_png_samples
+from playdepth.geometry import Kind
+from playdepth.sample import Sample
+
+HINTS = ("fov",)
+DEFAULT_FOV = 90.0
+FAR = 1000.0
+_FULL_SCALE = 2**24 - 1
+
+
+def find(source: Path, hints: Hints, notes: list[str]) -> list[Dump]:
+    if hints.fov is None:
+        notes.append(f"Assumed CARLA's default field of view, {DEFAULT_FOV:g} degrees: see --fov.")
+    fov = hints.fov or DEFAULT_FOV
+    return [Dump(*pair, partial(_read, *pair, fov)) for pair in find_pairs(source)]
+
+
+def _read(colour: Path, depth: Path, fov: float) -> Sample:
+    code = read_png_samples(depth) if depth.suffix.lower() == ".png" else None
+    if code is None or code.ndim != 3 or code.dtype != np.uint8 or _is_grey(code):
+        raise InputError(
+            f"{depth} is not CARLA's raw depth. Save it as PNG with ColorConverter.Raw: "
+            "the grey forms keep only 8 bits."
+        )
+    value = code @ np.array([1, 2**8, 2**16])
+    metres = np.where(value == _FULL_SCALE, np.inf, value * (FAR / _FULL_SCALE))
+    return make_sample(colour, metres.astype(np.float32), Kind.METRIC, fov)
+
+
+def _is_grey(code: np.ndarray) -> bool:
+    return bool((code == code[..., :1]).all() and code.min() < 255)

@@ -1,0 +1,87 @@
+"""What every importer is given, and what it gives back."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from playdepth.arrays import Map
+from playdepth.errors import InputError
+from playdepth.formats.images import open_image, read_image
+from playdepth.formats.maps import read_map, read_png_samples
+from playdepth.geometry import Camera, Kind
+from playdepth.sample import Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """What the user says about a dump. None leaves it to the files or to the format's default."""
+
+    near: float | None = None
+    """In metres."""
+    far: float | None = None
+    reversed: bool | None = None
+    bottom_up: bool | None = None
+    """Whether the depth files hold the bottom row first."""
+    fov: float | None = None
+    """Horizontal, in degrees."""
+    distance: Literal["planar", "ray"] | None = None
+    reshade_far: float | None = None
+    """ReShade's RESHADE_DEPTH_LINEARIZATION_FAR_PLANE."""
+
+    def __post_init__(self) -> None:
+        limits = {
+            "near": (0, math.inf),
+            "fov": (0, 180),
+            "reshade_far": (1, math.inf),
+            "far": (self.near or 0, None),
+        }
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if value is not None and not (low < value and (high is None or value < high)):
+                span = f"above {low:g}" + (f" and below {high}" if high == 180 else "")
+                raise InputError(f"--{name.replace('_', '-')} must be {span}, not {value}.")
+        if self.distance not in (None, "planar", "ray"):
+            raise InputError(f"--distance must be planar or ray, not {self.distance}.")
+
+
+@dataclass(frozen=True)
+class Dump:
+    """One frame's files, not yet read."""
+
+    colour: Path
+    depth: Path
+    read: Callable[[], Sample]
+
+
+def make_sample(colour: Path, depth: Map, kind: Kind, fov: float | None) -> Sample:
+    image = read_image(colour)
+    height, width = image.shape[:2]
+    if depth.shape != (height, width):
+        raise InputError(
+            f"{colour} is {width}x{height}, but its depth is {depth.shape[1]}x{depth.shape[0]}. "
+            "Dump both at one size: turn off the game's resolution scaling."
+        )
+    camera = Camera.from_fov(fov, width, height) if fov else None
+    return Sample(image, depth=depth, kind=kind, camera=camera)
+
+
+def read_values(path: Path) -> Map:
+    """(H, W) numbers from a file of floats, or from 16-bit integers scaled to [0, 1]."""
+    if path.suffix.lower() in (".npy", ".exr", ".pfm"):
+        values = read_map(path)
+    elif path.suffix.lower() == ".png":
+        values = read_png_samples(path)
+    else:
+        with open_image(path) as picture:
+            values = np.asarray(picture)
+    if values.dtype.itemsize == 1:
+        raise InputError(
+            f"{path} has 8 bits a value, too few for ground truth. Dump depth as floats."
+        )
+    if values.ndim == 3:
+        values = values[..., 0]
+    return (values / 65535 if values.dtype.kind in "ui" else values).astype(np.float32)
