@@ -166,8 +166,10 @@ def _cluster(address: str) -> Iterator[Any]:
             socket.create_connection((place.hostname, place.port or 0), timeout=10).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError) as error:
+        cause = str(error).partition("\n")[0][:160]
         raise PlaydepthError(
-            f"No Ray cluster answers at {address}. Check the address with `ray status`."
+            f"Cannot join a Ray cluster at {address} ({cause}). "
+            "Check the address, and the cluster's token if it has one, with `ray status`."
         ) from error
     try:
         yield ray

@@ -29,10 +29,13 @@ folder, *flags = sys.argv[1:]
 generate = [sys.executable, "-m", "playdepth", "generate", "-o", folder, "--ray", ADDRESS, *flags]
 
 refused = subprocess.run(generate, capture_output=True, text=True)
-assert "No Ray cluster answers" in refused.stderr, refused.stderr
+assert "Cannot join a Ray cluster" in refused.stderr, refused.stderr
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-    head = [sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--num-cpus=2"]
+    ray = [sys.executable, "-m", "ray.scripts.scripts"]
+    # This cluster's own token, which goes into the scratch HOME.
+    subprocess.run([*ray, "get-auth-token", "--generate"], check=True, stdout=subprocess.DEVNULL)
+    head = [*ray, "start", "--head", "--num-cpus=2"]
     head += ["--include-dashboard=false", "--disable-usage-stats", "--node-ip-address=127.0.0.1"]
     head += ["--object-store-memory=100000000", f"--temp-dir={scratch}"]
     subprocess.run(head, check=True)
