@@ -17,6 +17,7 @@ def main() -> None:
     parser.add_argument("game", nargs="?", default="minetest", help="a name or a profile's file")
     parser.add_argument("--count", type=int, default=200, help="frames to capture")
     parser.add_argument("--steps", type=int, default=500, help="training steps")
+    parser.add_argument("--recipe", default="gfd", help="a preset or a YAML file")
     parser.add_argument("-o", "--output", type=Path, default=Path("runs/my-game"))
     options = parser.parse_args()
 
@@ -26,7 +27,7 @@ def main() -> None:
     if report.interrupted:
         return
 
-    recipe = read_recipe("gfd", data=[str(folder)], steps=options.steps, batch=4)
+    recipe = read_recipe(options.recipe, data=[str(folder)], steps=options.steps, batch=4)
     model_file = train(recipe, options.output / "training")
     print("wrote", model_file)
 

@@ -73,7 +73,7 @@ def _depth(stored: Map, scene: Scene, buffer: ZBuffer) -> Map:
 
 
 def _forget_unseen_backdrop(image: Image, depth: Map, far: float) -> None:
-    """A see-through curtain at the far plane writes depth, but its skyline is not in the picture."""
+    """A see-through curtain near the far plane writes depth, but shows no skyline."""
     columns, colours = depth[:, ::8], image[:, ::8]
     y, x = np.nonzero(np.isinf(columns[1:-2]) & np.isfinite(columns[2:-1]))
     is_far = columns[y + 2, x] > _BACKDROP * abs(far)

@@ -43,7 +43,7 @@ class DepthAnything(MonoEstimator):
         pixels = planes(fit_image(image, self.input_size(*size)))
         mean, std = (np.array(x, np.float32)[:, None, None] for x in (IMAGENET_MEAN, IMAGENET_STD))
         inverse, *_ = self.graph.run(pixel_values=(pixels - mean) / std).values()
-        return Estimate(depth_from_inverse(np.asarray(cv2.resize(inverse.squeeze(), size))))
+        return Estimate(depth_from_inverse(cv2.resize(inverse.squeeze(), size)))
 
     @staticmethod
     def input_size(width: int, height: int) -> tuple[int, int]:

@@ -56,7 +56,7 @@ class Dino(MonoEstimator):
         log_depth[sky] = np.inf
         depth = upsample_depth(log_depth, small, image, snap=self.sharp, threads=self.threads)
         confidence = cv2.resize(_confidence(maps["log_error"], maps["sky"]), (width, height))
-        return Estimate(depth, np.asarray(confidence, np.float32))
+        return Estimate(depth, confidence)
 
     def input_size(self, width: int, height: int) -> tuple[int, int]:
         """The size that the network reads an image at: its shape, at the area of training."""

@@ -32,10 +32,10 @@ def upsample_depth(
     size, sky = photo.shape[1::-1], np.isposinf(log_depth)
     levels = np.where(sky, np.float32(_SKY), log_depth)
     if not snap:
-        depth = np.asarray(cv2.resize(np.exp(_sky_filled(log_depth, sky)), size), np.float32)
+        depth = cv2.resize(np.exp(_sky_filled(log_depth, sky)), size)
         depth[cv2.resize(sky.astype(np.float32), size) > 0.5] = np.inf
         return depth
-    depth = np.asarray(cv2.resize(np.exp(levels), size), np.float32)
+    depth = cv2.resize(np.exp(levels), size)
     (low, high), (wide_low, wide_high) = _extremes(levels, 3), _extremes(levels, 7)
     step = high - low
     jumps = (step > _LEAST_JUMP) & (step > _ABRUPTNESS * (wide_high - wide_low))

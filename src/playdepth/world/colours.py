@@ -50,8 +50,8 @@ def earth(rng: Random) -> Colour:
 
 
 def leaf(rng: Random) -> Colour:
-    hue = rng.uniform(0.19, 0.33) if rng.random() < 0.87 else rng.uniform(0.05, 0.16)
-    return hsv_to_rgb(hue, rng.uniform(0.38, 0.68), rng.uniform(0.34, 0.56))
+    hue = rng.uniform(0.17, 0.3) if rng.random() < 0.87 else rng.uniform(0.05, 0.16)
+    return hsv_to_rgb(hue, rng.uniform(0.3, 0.58), rng.uniform(0.3, 0.5))
 
 
 def skin(rng: Random) -> Colour:

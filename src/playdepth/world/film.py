@@ -18,9 +18,11 @@ class Film:
 
     def __init__(self, radiance: Map, rng: Random, brightness: float = 1.0) -> None:
         metered = radiance[::8, ::8, :3].reshape(-1, 3).astype(float)
-        metered = np.minimum(metered, 4 * np.quantile(metered, 0.7)).mean(axis=0) + 1e-6
+        highlights = np.quantile(metered, 0.85)
+        metered = np.minimum(metered, 1.5 * highlights).mean(axis=0) + 1e-6
         balance = (metered.mean() / metered) ** rng.uniform(0.1, 0.55)
-        exposure = brightness * log_uniform(rng, 0.15, 0.4) / metered.mean()
+        exposure = min(log_uniform(rng, 0.16, 0.36) / metered.mean(), 0.95 / (highlights + 1e-6))
+        exposure *= brightness
         self._gains = np.diag([*(exposure * balance * (_STEPS - 1) / _TOP), 0])[:3]
         self._softness = rng.uniform(0.3, 0.55)
         self._glare = rng.uniform(0.01, 0.06)
@@ -28,7 +30,7 @@ class Film:
         linear = np.linspace(0, _TOP, _STEPS)
         knee = rng.uniform(2, 5)
         display = (1.04 * linear / (1 + linear**knee) ** (1 / knee)).clip(0, 1) ** (1 / 2.2)
-        contrast = rng.uniform(0.1, 0.8)
+        contrast = rng.uniform(0.2, 0.95)
         display += contrast * (display**2 * (3 - 2 * display) - display)
         self._curve = np.rint(255 * display).astype(np.uint8)
 

@@ -45,10 +45,7 @@ def generate(
         missing = [index for index in range(count) if index not in writer.done]
         done = count - len(missing)
         batches = list(_batches(missing, settings.frames_per_scene))
-        if batches and ray is None:
-            from playdepth.world.frames import warm_up
-
-            warm_up()  # so that the workers find the caches full
+        if ray is None:
             workers = min(core_count() if workers is None else workers, len(batches))
         work = partial(_render, settings, writer.frames)
         for batch, _ in runner.run(work, batches, workers=workers, ray=ray) if batches else ():
@@ -66,7 +63,7 @@ def _batches(indices: list[int], frames_per_scene: int) -> Iterator[list[int]]:
 
 
 def _render(settings: Settings, frames: FrameWriter, indices: list[int]) -> None:
-    from playdepth.world.frames import render_frames
+    from playdepth.world.frames import render_frames  # only workers pay for loading Numba
 
     for index, sample in zip(indices, render_frames(settings, indices), strict=True):
         frames.write(index, sample)

@@ -59,9 +59,12 @@ def glowing(colour: Colour, glow: float) -> Material:
 
 
 def paint(rng: Random, colour: Colour | None = None) -> Material:
-    palette = _tones(rng, colour or colours.pale(rng), 0.93, 1.0)
+    wear = rng.random() ** 3
+    palette = _tones(rng, colour or colours.pale(rng), 1 - 0.1 * wear, 1.0)
     gloss, shine = rng.uniform(0.01, 0.07), rng.uniform(6, 30)
-    return Material(palette, patterns.mottle(rng), 0.8, WORLD, gloss=gloss, shine=shine, grime=0.05)
+    return Material(
+        palette, patterns.mottle(rng), 0.8, WORLD, gloss=gloss, shine=shine, grime=0.08 * wear
+    )
 
 
 def plastic(rng: Random, colour: Colour | None = None) -> Material:
@@ -235,7 +238,7 @@ def concrete(rng: Random) -> Material:
 
 
 def asphalt(rng: Random) -> Material:
-    palette = _tones(rng, colours.grey(rng, 0.34, 0.58), 0.75, 0.95)
+    palette = _tones(rng, colours.grey(rng, 0.3, 0.52), 0.75, 0.95)
     repeat, grime = rng.uniform(0.25, 0.6), rng.uniform(0.15, 0.6)
     return Material(palette, patterns.gravel(rng), repeat, WORLD, gloss=0.02, shine=6, grime=grime)
 
@@ -251,6 +254,12 @@ def facade(rng: Random) -> Material:
     return Material(
         (*wall, WHITE, (0.22, 0.25, 0.3)), patterns.facade(rng), 1 / 12, WORLD, grime=0.2
     )
+
+
+def lit_facade(rng: Random) -> Material:
+    wall = colours.grey(rng, 0.12, 0.3)
+    palette = (wall, wall, wall, rng.choice(((0.7, 0.62, 0.45), (0.5, 0.6, 0.7))))
+    return Material(palette, patterns.facade(rng), 1 / 14, gloss=0.05, glow=0.5)
 
 
 def lawn(rng: Random) -> Material:

@@ -55,7 +55,7 @@ class Conditions(NamedTuple):
     @property
     def daylight(self) -> float:
         """1 by day, falling through twilight to almost 0."""
-        return 0.012 + 0.988 * min(max((self.sun_height + 0.16) / 0.4, 0), 1) ** 2
+        return 0.004 + 0.996 * min(max((self.sun_height + 0.16) / 0.4, 0), 1) ** 2
 
 
 def choose_conditions(settings: Settings, rng: Random) -> list[Conditions]:
@@ -80,7 +80,7 @@ def light_scene(scene: Scene, conditions: Conditions, near: Point) -> tables.Lig
     reddened = np.exp(-np.array([0.04, 0.075, 0.14]) / max(height, 0.03))
     sun = 3.2 * weather.sun * reddened * min(max(height * 15, 0), 1)
     dusk = math.exp(-((height / 0.2) ** 2))
-    blue = np.array([0.17, 0.33, 0.72]) * rng.uniform(0.8, 1.25)
+    blue = np.array([0.22, 0.38, 0.72]) * rng.uniform(0.8, 1.25)
     haze = np.array([0.66, 0.78, 0.92]) + dusk * np.array([0.45, -0.15, -0.5])
     zenith, horizon = (
         conditions.daylight * (clear + (np.array(weather.tint) - clear) * weather.overcast)

@@ -83,7 +83,8 @@ class Operator:
     def set_light(self, hour: float, weather: str) -> None:
         look = WEATHERS[weather]
         sky = look.sky and "#{:02x}{:02x}{:02x}".format(*look.sky_at(hour))
-        light = look.sky and max(0.25, look.light * daylight(hour))
+        # By a clear day the game's own light is kept. Its nights are too dark to learn from.
+        light = max(0.28, look.light * daylight(hour)) if sky or daylight(hour) < 0.28 else None
         self._order("light", hour=hour, sky=sky, daylight=light, rain=round(900 * look.rain))
         self._session.game.wait(0.2)
         self._session.game.advance(2, step=1 / 60)  # the sky eases toward its new colour

@@ -118,7 +118,7 @@ def building(
 def tower(at: Place, rng: Random, height: float) -> None:
     """A tall block that steps back as it rises, with some windows lit at night."""
     at, width, depth = at.thing(Label.BUILDING), rng.uniform(16, 40), rng.uniform(16, 40)
-    face, y = materials.facade(rng), -5.0
+    face, y = rng.choice((materials.facade, materials.lit_facade))(rng), -5.0
     for share in (0.7, 0.22, 0.08)[: rng.randint(1, 3)]:
         at.box(face, (0, y, 0), (width, height * share, depth))
         y, width, depth = y + height * share, width * 0.7, depth * 0.7

@@ -1,5 +1,6 @@
 """Trees, shrubs, house plants and rocks."""
 
+import math
 from random import Random
 
 from playdepth.world import colours, materials
@@ -13,11 +14,22 @@ def _planted(at: Place, rng: Random) -> Place:
     return at.at(yaw=rng.uniform(0, 6.3), roll=rng.gauss(0, 0.03)).thing(Label.VEGETATION)
 
 
+def _leaf_count(at: Place, height: float, most: int) -> int:
+    """Fewer leaves far from the middle of the scene, where they would be under a pixel."""
+    remoteness = math.hypot(*at.point()) / height
+    return most if remoteness < 5 else most // 4 if remoteness < 12 else most // 12
+
+
 def broadleaf(at: Place, rng: Random, height: float) -> None:
     at, variant = _planted(at, rng), rng.randrange(foliage.VARIANTS)
     width = height * rng.uniform(0.55, 1)
     at.put(foliage.branches(variant, 0), materials.bark(rng), ORIGIN, (width, height, width))
-    at.put(foliage.crown(variant), materials.leaves(rng), ORIGIN, (width, height, width))
+    at.put(
+        foliage.crown(variant, _leaf_count(at, height, 190)),
+        materials.leaves(rng),
+        ORIGIN,
+        (width, height, width),
+    )
 
 
 def bare_tree(at: Place, rng: Random, height: float) -> None:
@@ -28,7 +40,12 @@ def bare_tree(at: Place, rng: Random, height: float) -> None:
 def conifer(at: Place, rng: Random, height: float) -> None:
     at, width = _planted(at, rng), height * rng.uniform(0.35, 0.55)
     at.turn("cone", materials.bark(rng), (0, -0.3, 0), height * 0.035, height)
-    at.put(foliage.conifer(rng.randrange(3)), materials.leaves(rng), ORIGIN, (width, height, width))
+    at.put(
+        foliage.conifer(rng.randrange(3), _leaf_count(at, height, 4000)),
+        materials.leaves(rng),
+        ORIGIN,
+        (width, height, width),
+    )
 
 
 def palm(at: Place, rng: Random, height: float) -> None:
@@ -42,8 +59,8 @@ TREES = (broadleaf,) * 7 + (conifer, conifer, bare_tree, palm)
 
 def shrub(at: Place, rng: Random, height: float) -> None:
     width, leaves = height * rng.uniform(0.9, 1.6), materials.leaves(rng)
-    shape = foliage.bush(rng.randint(1, 4), 3000)
-    _planted(at, rng).put(shape, leaves, ORIGIN, (width, height, width))
+    shape = foliage.bush(rng.randint(1, 4), _leaf_count(at, 4 * height, 3000))
+    _planted(at, rng).put(shape, leaves, (0, -0.15 * height, 0), (width, height, width))
 
 
 def hedge(at: Place, rng: Random, length: float) -> None:

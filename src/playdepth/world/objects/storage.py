@@ -11,7 +11,7 @@ from playdepth.world.materials import Material
 from playdepth.world.objects import props
 from playdepth.world.objects.furniture import joinery, legs, table
 from playdepth.world.scene import ORIGIN, QUARTER, Place, Point, spread
-from playdepth.world.shapes import soft, solids
+from playdepth.world.shapes import soft
 
 _GAP = materials.plain(BLACK, 0)
 

@@ -7,6 +7,7 @@ averages the whole set and little noise is left. A lattice entry's lanes are:
 
 import math
 
+import cv2
 import numpy as np
 
 from playdepth.world.render.bvh import FAR
@@ -137,7 +138,7 @@ def gather(
             turn = (stratum & 3) * 64 + (stratum >> 2) * 23 + (block & 3) * 16 & 255
             heading = scattered(normal, height, _COSINES[turn], _SINES[turn])
             contact = max(light.contact, 0.04 * lane(normal, 3))
-            bounces = (stratum + (stratum >> 2) + block) & 1
+            bounces = (stratum + (stratum >> 2) + block + (block >> 2)) & 1
             distance, part, face = nearest(geometry, point, heading, FAR if bounces else contact)
             openness = min(distance / contact, 1.0)
             bounce = pack(0.0, 0.0, 0.0, 0.0)
@@ -208,6 +209,14 @@ def light_at(eye: Eye, seen: np.ndarray, lattice: np.ndarray, x: int, y: int) ->
     return summed / maximum(join(one * lane(summed, 3), one * lane(summed, 7)), 1e-12)
 
 
+def shadow_sharpness(sunlit: np.ndarray) -> np.ndarray:
+    """How far to trust one ray over the filter: not at all where rays flicker in a penumbra."""
+    changes = (sunlit != np.roll(sunlit, 1, 0)).astype(np.float32) + (
+        sunlit != np.roll(sunlit, 1, 1)
+    )
+    return np.clip(1.9 - 3.6 * cv2.blur(changes, (5, 5)), 0, 0.75)
+
+
 def _taps(spacing: int, bounce: list[float], shadow: list[float], axis: int) -> np.ndarray:
     taps = np.zeros((len(bounce), 10), np.float32)
     taps[:, axis] = (np.arange(len(bounce)) - len(bounce) // 2) * spacing
@@ -218,5 +227,5 @@ def _taps(spacing: int, bounce: list[float], shadow: list[float], axis: int) -> 
 
 FILTER_PASSES = [
     *(_taps(1, [1, 2, 2, 2, 1], [1, 2, 2, 2, 1], axis) for axis in (0, 1)),
-    *(_taps(3, [1, 2, 2, 2, 1], [0, 0.15, 1, 0.15, 0], axis) for axis in (0, 1)),
+    *(_taps(4, [1, 2, 2, 2, 1], [0, 0.1, 1, 0.1, 0], axis) for axis in (0, 1)),
 ]

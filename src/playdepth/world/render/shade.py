@@ -24,8 +24,6 @@ from playdepth.world.render.gather import (
     light_at,
     pixel_ray,
     sees_sun,
-    spot_of,
-    stratum_of,
 )
 from playdepth.world.render.lights import clear_sky, cloudy_sky, highlight, lamp_beams, lamp_colour
 from playdepth.world.render.surface import (
@@ -118,6 +116,7 @@ def shade(
     facets: np.ndarray,
     lattice: np.ndarray,
     sunlit: np.ndarray,
+    sharpness: np.ndarray,
     colours: np.ndarray,
 ) -> None:
     """Each pixel's radiance."""
@@ -141,13 +140,12 @@ def shade(
             bounce = light_at(eye, seen, lattice, x, y)
             shadows = upper(bounce)
             openness, lamp_share, sun_share = lane(shadows, 0), lane(shadows, 1), lane(shadows, 2)
-            if light.sun_size < 0.03:  # a small sun's shadows are sharper than the lattice
+            sharp = float(sharpness[y // 2, x // 2])
+            if sharp and light.sun_size < 0.03:  # such shadows are finer than the lattice
                 lit = sunlit[y // 2, x // 2] != 0
                 if (x | y) & 1 and _is_shadow_edge(sunlit, x, y):
-                    lit = sees_sun(
-                        geometry, light, above, here, spot_of(stratum_of(x, y, eye.salt))
-                    )
-                sun_share = 0.3 * sun_share + 0.7 * lit
+                    lit = sees_sun(geometry, light, above, here, pack(0.0, 0.0, 0.0, 0.0))
+                sun_share += sharp * (lit - sun_share)
 
             mirror, ripple = float(finish.mirror), float(finish.ripple)
             if light.wetness and finish.grime and lane(normal, 1) > 0.95:
@@ -155,9 +153,9 @@ def shade(
                 albedo *= 1 - 0.55 * puddle
                 mirror, ripple = max(mirror, 0.03 * puddle), max(ripple, 0.1 * (1.05 - puddle))
             if ripple:
-                u, v = lane(point, 0) * 0.3 + lane(point, 1) * 0.2, lane(point, 2) * 0.45
+                u, v = lane(point, 0) * 0.1 + lane(point, 1) * 0.2, lane(point, 2) * 0.16
                 waves = sample(
-                    surfaces.texels, np.int64(GRIME_TEXTURE), u, v, 0.0, 0.0, width * 0.6
+                    surfaces.texels, np.int64(GRIME_TEXTURE), u, v, 0.0, 0.0, width * 0.3
                 )
                 normal = unit(
                     normal + pack(lane(waves, 1) - 0.5, 0, lane(waves, 2) - 0.5, 0) * ripple
@@ -196,10 +194,12 @@ def shade(
 
 
 @called
-def _crossing(geometry: Geometry, eye: Eye, ray: Floats, step: Floats, a: int, b: int) -> float:
-    """Where facet `a` gives way to facet `b` along a step of one pixel, to an eighth."""
+def _crossing(
+    geometry: Geometry, eye: Eye, ray: Floats, step: Floats, a: int, b: int, rays: int
+) -> float:
+    """Where facet `a` gives way to facet `b` along a step of one pixel, by bisection."""
     share, reach = 0.5, 0.25
-    for _ in range(2):
+    for _ in range(rays):
         _, part, face = nearest(geometry, load4(eye.position, 0), ray + step * share, SKY_DEPTH)
         facet = _facet(geometry, part, face)
         if facet != a and facet != b:
@@ -229,14 +229,22 @@ def smooth_edges(
                 if x + dx == width or y + dy == height:
                     continue
                 a, b = np.int64(facets[y, x]), np.int64(facets[y + dy, x + dx])
-                if a == b and abs(seen[y, x, 4] - seen[y + dy, x + dx, 4]) < 0.04:
+                shade_a, shade_b = seen[y, x, 4], seen[y + dy, x + dx, 4]
+                bend = dot(load4(seen, (y, x)), load4(seen, (y + dy, x + dx)))
+                if a == b and (a < 0 or (bend > 0.85 and abs(shade_a - shade_b) < 0.04)):
                     continue
+                # Leaves have shades of their own. Their many ragged edges get fewer rays.
+                rays = (
+                    2 - (a >= 0 and abs(shade_a - 1) > 0.01) - (b >= 0 and abs(shade_b - 1) > 0.01)
+                )
                 first, second = load4(colours, (y, x)), load4(colours, (y + dy, x + dx))
                 contrast = abs(brightness(first - second)) / (brightness(first + second) + 1e-9)
                 share = 0.5
                 if a != b and contrast > 0.1:
                     step = load4(eye.right, 0) * dx + load4(eye.down, 0) * dy
-                    share = _crossing(geometry, eye, pixel_ray(eye, float(x), float(y)), step, a, b)
+                    share = _crossing(
+                        geometry, eye, pixel_ray(eye, float(x), float(y)), step, a, b, rays
+                    )
                 # The part of a tent filter, one pixel in radius, that lies beyond the edge.
                 spill, back = 0.5 * (1 - share) ** 2, 0.5 * share**2
                 to_first = with_fourth(second, 1.0) * (spill / (1 - spill))

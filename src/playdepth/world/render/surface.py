@@ -6,7 +6,6 @@ import numpy as np
 
 from playdepth.world.render.floats import (
     Floats,
-    called,
     dot,
     float_bits,
     inlined,
@@ -26,7 +25,7 @@ LEVELS = 9
 # Each level repeats its first row and column, so that bilinear taps need no wrapping.
 LEVEL_STARTS = np.cumsum([0] + [((TEXTURE_SIZE >> level) + 1) ** 2 for level in range(LEVELS)])
 GRIME_TEXTURE = 0
-_MAX_TAPS = 4
+_MAX_TAPS = 3
 
 
 @inlined
@@ -46,7 +45,7 @@ def _log2(value: float) -> float:
     return float_bits(value) / (1 << 23) - 127.0
 
 
-@called
+@inlined
 def sample(
     texels: np.ndarray, texture: int, u: float, v: float, du: float, dv: float, width: float
 ) -> Floats:
@@ -82,29 +81,33 @@ def material_of(geometry: Geometry, part: int) -> int:
     return int(geometry.parts[part, MATERIAL, 3])
 
 
-@called
+@inlined
 def normal_at(
     geometry: Geometry, corners: np.ndarray, part: int, face: int, origin: Floats, direction: Floats
 ) -> Floats:
     """The smooth unit normal that faces the ray, with the mesh's own shade in the fourth lane."""
     parts = geometry.parts
+    heading = to_part(parts, part, direction)
     if parts[part, SHAPE, 3] == BOX:
         local = pack(face == 0, face == 1, face == 2, 1.0)
+        side = -dot(local, heading)
     else:
         start = to_part(parts, part, origin) + load4(parts, (part, 3))
-        heading = to_part(parts, part, direction)
-        _, us, vs = cross_triangles(geometry.triangles, face >> 3, start, heading)
-        u, v = lane(us, face & 7), lane(vs, face & 7)
+        _, us, vs, sides = cross_triangles(geometry.triangles, face >> 3, start, heading)
+        u, v, side = lane(us, face & 7), lane(vs, face & 7), lane(sides, face & 7)
         local = load4(corners, (face, 0)) * (1 - u - v)
         local += load4(corners, (face, 1)) * u + load4(corners, (face, 2)) * v
     x, y = dot(load4(parts, (part, 0)), local), dot(load4(parts, (part, 1)), local)
     normal = unit(pack(x, y, dot(load4(parts, (part, 2)), local), 0.0))
-    if dot(normal, direction) > 0:
+    if side < 0:
         normal *= -1.0
+    away = dot(normal, direction)
+    if away > 0:  # near a silhouette a smooth normal can tip past the edge
+        normal = unit(normal - direction * (1.05 * away / dot(direction, direction)))
     return with_fourth(normal, lane(local, 3))
 
 
-@called
+@inlined
 def albedo_at(
     geometry: Geometry,
     surfaces: Surfaces,

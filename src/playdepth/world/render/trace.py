@@ -99,7 +99,10 @@ def _cross_box(origin: Floats, direction: Floats) -> tuple[float, int]:
 
 @inlined
 def cross_triangles(triangles: np.ndarray, leaf: int, origin: Floats, direction: Floats) -> tuple:
-    """Moeller and Trumbore's test on a leaf's eight triangles: distances and barycentrics."""
+    """Moeller and Trumbore's test on a leaf's eight triangles.
+
+    Gives distances, two barycentrics, and a number that is negative on a triangle's back.
+    """
     dx, dy, dz = lane(direction, 0), lane(direction, 1), lane(direction, 2)
     sx = lane(origin, 0) - load(triangles, (leaf, 0))
     sy = lane(origin, 1) - load(triangles, (leaf, 1))
@@ -111,7 +114,7 @@ def cross_triangles(triangles: np.ndarray, leaf: int, origin: Floats, direction:
     scale = 1.0 / (ax * px + ay * py + az * pz)
     u = (sx * px + sy * py + sz * pz) * scale
     v = (qx * dx + qy * dy + qz * dz) * scale
-    return (bx * qx + by * qy + bz * qz) * scale, u, v
+    return (bx * qx + by * qy + bz * qz) * scale, u, v, scale
 
 
 @inlined
@@ -130,7 +133,7 @@ def _cross_mesh(
         if item >= 0:
             top = _push_children(geometry.mesh_nodes, item, origin, inverse, reach, stack, top)
             continue
-        distances, u, v = cross_triangles(geometry.triangles, ~item, origin, direction)
+        distances, u, v, _ = cross_triangles(geometry.triangles, ~item, origin, direction)
         inside = (-_SEAM < minimum(u, v)) & (u + v < 1 + _SEAM)
         crossed = inside & (0.0 < distances) & (distances < reach)
         while crossed:

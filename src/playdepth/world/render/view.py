@@ -5,7 +5,14 @@ from numpy.typing import NDArray
 
 from playdepth.arrays import Map, Matrix
 from playdepth.geometry import Camera
-from playdepth.world.render.gather import FILTER_PASSES, SKY_DEPTH, STEP, gather, smooth
+from playdepth.world.render.gather import (
+    FILTER_PASSES,
+    SKY_DEPTH,
+    STEP,
+    gather,
+    shadow_sharpness,
+    smooth,
+)
 from playdepth.world.render.shade import look, shade, smooth_edges
 from playdepth.world.render.tables import Eye, Geometry, Light, Surfaces
 
@@ -53,7 +60,7 @@ class View:
             smooth(self._eye, self._seen, lattice, spare, taps)
             lattice, spare = spare, lattice
         colours = np.empty((*self._facets.shape, 4), np.float32)
-        shade(*scene, self._facets, lattice, sunlit, colours)
+        shade(*scene, self._facets, lattice, sunlit, shadow_sharpness(sunlit), colours)
         colours[..., 3] = 1
         smoothed = colours.copy()
         smooth_edges(self._geometry, self._eye, self._seen, self._facets, colours, smoothed)

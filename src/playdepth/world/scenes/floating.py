@@ -69,7 +69,7 @@ def floating(rng: Random) -> Scene:
         distance = far * (rng.uniform(1, 1.3) if yaw == pitch == 0 else rng.uniform(0.6, 1.1))
         look = materials.anything(rng, far * 0.45)
         wall.thing(Label.WALL).box(look, (0, -4 * far, distance), (8 * far, 8 * far, 0.01))
-    for _ in range(int(log_uniform(rng, 45, 220))):
+    for _ in range(int(log_uniform(rng, 90, 300))):
         distance = 1 / (1 / far + (1 / near - 1 / far) * rng.random() ** 1.8)
         spot = world.at(yaw=rng.uniform(-1.1, 1.1), pitch=rng.uniform(-0.7, 0.7))
         spot = spot.at(

@@ -12,7 +12,7 @@ from playdepth.world.labels import Label
 from playdepth.world.materials import Family, Material
 from playdepth.world.objects import creatures, decor, props, storage
 from playdepth.world.render.tables import WORLD
-from playdepth.world.scene import QUARTER, Place, Scene, Viewpoint, spread
+from playdepth.world.scene import QUARTER, Scene, Viewpoint, spread
 from playdepth.world.scenes import furnishing
 from playdepth.world.scenes.room import THICKNESS, Patch, Room, Wall
 from playdepth.world.textures import patterns

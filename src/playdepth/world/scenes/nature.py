@@ -4,7 +4,7 @@ import math
 from functools import partial
 from random import Random
 
-from playdepth.world import colours, materials
+from playdepth.world import materials
 from playdepth.world.labels import Label
 from playdepth.world.objects import buildings, creatures, furniture, plants, roadside
 from playdepth.world.scene import ORIGIN, Place, Point, Scene, Viewpoint, log_uniform
@@ -47,7 +47,7 @@ class Landscape:
         rng = self.rng
         species = rng.choices(plants.TREES, k=2)
         for at in self.spots(
-            log_uniform(rng, 40, 600) / (1 if lush else 3), rng.uniform(7, 35), 450
+            log_uniform(rng, 50, 500) / (1 if lush else 3), rng.uniform(7, 35), 450
         ):
             rng.choice(species)(at, rng, rng.uniform(6, 19))
         for at in self.spots(log_uniform(rng, 10, 140), 5, 90):
@@ -55,7 +55,7 @@ class Landscape:
         for at in self.spots(log_uniform(rng, 8, 160), 3, 120):
             plants.boulder(at, rng, math.hypot(*at.point()) ** 0.6 * log_uniform(rng, 0.05, 0.45))
         blades, tall = materials.leaves(rng), log_uniform(rng, 0.15, 0.9)
-        for at in self.spots(rng.choice((60, 300, 700)) if lush else 40, 1.5, 25):
+        for at in self.spots(rng.choice((60, 200, 450)) if lush else 40, 1.5, 25):
             plants.tuft(at, rng, (1.1, tall * rng.uniform(0.6, 1.3), 1.1), blades)
 
     def inhabit(self) -> None:

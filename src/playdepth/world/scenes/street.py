@@ -19,9 +19,9 @@ _DISTRICTS = ("city", "city", "city", "suburb", "suburb", "park", "country")
 class _Street:
     def __init__(self, rng: Random) -> None:
         self.rng, self.scene = rng, Scene(scale=2.5)
-        self.lanes, self.parking = rng.choice((2, 2, 2, 3, 4)), rng.random() < 0.65
+        self.lanes, self.parking = rng.choice((1, 2, 2, 2, 2, 3, 4)), rng.random() < 0.65
         self.lane_width = rng.uniform(2.7, 3.5)
-        self.half = self.lanes * self.lane_width / 2 + 2.0 * self.parking
+        self.half = self.lanes * self.lane_width / 2 + 0.3 + 2.0 * self.parking
         self.pavement = rng.uniform(1.8, 4.5)
         first = rng.choice(_DISTRICTS)
         self.districts = first, first if rng.random() < 0.6 else rng.choice(_DISTRICTS)
@@ -198,13 +198,18 @@ class _Street:
                 buildings.tower(far, rng, log_uniform(rng, 25, 170))
             else:
                 plants.broadleaf(far.at(y=-4), rng, rng.uniform(16, 30))
-        if rng.random() < 0.5:
-            hills = self.grass._replace(
-                palette=(colours.scaled(colours.leaf(rng), 0.8),), repeat=0.02
+        woods = self.grass._replace(palette=(colours.scaled(colours.leaf(rng), 0.7),), repeat=0.01)
+        for _ in range(rng.choice((0, 4))):
+            hill = (
+                world.at(yaw=rng.gauss(0, 0.9))
+                .at(0, -10, rng.uniform(1700, 2800))
+                .thing(Label.TERRAIN)
             )
-            size = 9000, rng.uniform(300, 1400), 9000
-            world.at(y=-25, yaw=rng.uniform(0, 6)).thing(Label.TERRAIN).put(
-                soft.land(rng.randrange(4)), hills, ORIGIN, size
+            hill.put(
+                soft.heap(rng.randrange(soft.VARIANTS)),
+                woods,
+                ORIGIN,
+                (2600, rng.uniform(80, 400), 1500),
             )
 
     def viewpoint(self, rng: Random) -> Viewpoint:

@@ -15,7 +15,7 @@ import numpy as np
 from playdepth.world.render.bvh import CHILDREN, build_hierarchy
 from playdepth.world.render.floats import LANES
 from playdepth.world.render.tables import BOX
-from playdepth.world.shapes.mesh import Mesh
+from playdepth.world.shapes.mesh import Mesh, wound_outward
 
 
 class _Rows:
@@ -43,6 +43,7 @@ _lock = threading.Lock()
 
 def add(mesh: Mesh) -> int:
     """Store a mesh, and return its shape number."""
+    mesh = wound_outward(mesh)
     low, high = mesh.points.min(axis=1), mesh.points.max(axis=1)
     tree, leaves = build_hierarchy(low, high, LANES)
     edges = mesh.points[leaves]

@@ -36,21 +36,22 @@ def _boughs(variant: int) -> np.ndarray:
 
 
 @shape
-def crown(variant: int) -> Mesh:
+def crown(variant: int, leaves: int) -> Mesh:
+    """With this many leaves in each clump: the fewer, the larger."""
     rng = seeded("crown", variant)
-    clumps = np.repeat(_boughs(variant), 190, axis=0)
+    clumps = np.repeat(_boughs(variant), leaves, axis=0)
     offsets = normalised(rng.standard_normal(clumps.shape)) * rng.uniform(0.3, 1, (len(clumps), 1))
     centres = clumps + offsets * (0.15, 0.1, 0.15)
-    return _leaves(rng, centres, offsets + 2 * (centres - 0.5 * _UP), 0.019)
+    return _leaves(rng, centres, offsets + 2 * (centres - 0.5 * _UP), 0.27 / np.sqrt(leaves))
 
 
 @shape
 def branches(variant: int, twigs: int) -> Mesh:
-    """The trunk and limbs that carry `crown(variant)`, with this many twigs on each limb."""
+    """The trunk and limbs that carry a `crown`, with this many twigs on each limb."""
     rng = seeded("branches", variant)
     along = np.linspace(0, 1, 5)[:, None]
     trunk = along * 0.7 * _UP + 0.012 * rng.standard_normal((5, 3)) * along - 0.02 * _UP
-    wood = [tube(trunk, [0.034, 0.026, 0.021, 0.013, 0.004], 8)]
+    wood = [tube(trunk, [0.026, 0.019, 0.016, 0.011, 0.004], 8)]
     for end in _boughs(variant)[:: 1 if twigs else 2]:
         start = _UP * max(end[1] - 0.35, 0.22)
         limb = start + (end - start) * along ** (0.8, 1.3, 0.8) + 0.01 * rng.normal(size=(5, 3))
@@ -62,8 +63,8 @@ def branches(variant: int, twigs: int) -> Mesh:
 
 
 @shape
-def conifer(variant: int) -> Mesh:
-    rng, count = seeded("conifer", variant), 4000
+def conifer(variant: int, count: int) -> Mesh:
+    rng = seeded("conifer", variant)
     tier = np.floor((1 - np.sqrt(rng.random(count))) * 15) / 15
     angle = rng.integers(9, size=count) * 0.7 + tier * 40 + 0.13 * rng.standard_normal(count)
     radius = 0.5 * (1 - tier) * np.sqrt(rng.random(count)) * (0.85 + 0.15 * np.sin(3 * angle))
@@ -71,7 +72,9 @@ def conifer(variant: int) -> Mesh:
     centres = stack(
         radius * np.cos(angle), 0.2 + 0.84 * tier - 0.16 * radius, radius * np.sin(angle)
     )
-    return _leaves(rng, centres + 0.008 * rng.standard_normal((count, 3)), outward, 0.028)
+    return _leaves(
+        rng, centres + 0.008 * rng.standard_normal((count, 3)), outward, 1.8 / np.sqrt(count)
+    )
 
 
 @shape
@@ -107,10 +110,10 @@ def fronds(variant: int) -> Mesh:
 
 @shape
 def grass(variant: int) -> Mesh:
-    rng, count = seeded("grass", variant), 420
+    rng, count = seeded("grass", variant), 170
     roots = rng.normal(0, 0.22, (count, 3)) * (1, 0, 1)
-    side = normalised(rng.standard_normal((count, 3)) * (1, 0, 1)) * 0.008
-    tips = roots + rng.normal(0, 0.07, (count, 3)) + _UP * rng.uniform(0.4, 1, (count, 1))
+    side = normalised(rng.standard_normal((count, 3)) * (1, 0, 1)) * 0.012
+    tips = roots + rng.normal(0, 0.06, (count, 3)) + _UP * rng.uniform(0.4, 1, (count, 1))
     mesh = faceted(np.stack([roots - side, roots + side, tips], axis=1))
     mesh.normals[..., 1] += 0.6
     mesh.normals[..., 3] = rng.uniform(0.7, 1.3, (count, 1)) * (0.7, 0.7, 1.5)

@@ -61,6 +61,13 @@ def faceted(triangles: ArrayLike) -> Mesh:
     return Mesh(points, normals)
 
 
+def wound_outward(mesh: Mesh) -> Mesh:
+    """The same mesh, with each triangle's corners anticlockwise about its normals."""
+    agreement = np.einsum("ti,tci->t", _face_normals(mesh.points), mesh.normals[..., :3])
+    backward = agreement[:, None, None] < 0
+    return Mesh(*(np.where(backward, array[:, ::-1], array) for array in mesh))
+
+
 def _face_normals(points: np.ndarray) -> np.ndarray:
     return np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
 

@@ -112,7 +112,7 @@ def _land_heights(variant: int) -> np.ndarray:
     x, z = np.meshgrid(_land_lines(), _land_lines())
     distance = np.hypot(x, z)
     heights = np.zeros_like(x)
-    for span, height in ((1.0, 0.22), (0.13, 0.02), (0.017, 0.0028), (0.0025, 0.0004)):
+    for span, height in ((1.0, 0.2), (0.13, 0.007), (0.017, 0.0007), (0.0025, 0.00008)):
         field = fractal(rng, 128, rng.uniform(2.2, 2.8), lowest=2.5)
         where = np.dstack([x, z]).astype(np.float32) * np.float32(128 / span)
         layer = cv2.remap(field, where, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP)

@@ -1,12 +1,14 @@
 """Flat things that invite a wrong depth: pictures with perspective, print, screens and signs."""
 
 import string
+from random import Random
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from playdepth.arrays import Image, Map
+from playdepth.world import colours
 from playdepth.world.noise import fractal
 from playdepth.world.textures.bank import SIZE, X, Y, layers, texture
 
@@ -24,8 +26,9 @@ def _finished(canvas: np.ndarray, shade: float | np.ndarray = 1.0) -> Map:
     return pattern
 
 
-def _colour(rng: Generator, vividness: float = 0.5) -> list[float]:
-    return np.clip(rng.uniform(30, 230) + rng.normal(0, 90 * vividness, 3), 5, 250).tolist()
+def _colour(rng: Generator, vividness: float = 1.0) -> list[float]:
+    colour = 255 * np.array(colours.everyday(Random(rng.random())))
+    return (colour.mean() + vividness * (colour - colour.mean())).tolist()
 
 
 def _write(rng: Generator, canvas: Image, x: int, y: int, scale: float, colour: tuple) -> None:
@@ -37,7 +40,7 @@ def _write(rng: Generator, canvas: Image, x: int, y: int, scale: float, colour: 
 
 def _scatter(rng: Generator, canvas: Image, count: int, largest: float) -> None:
     """Overlapping shapes whose sizes follow a power law, as the things in a photograph do."""
-    vividness, boxy = rng.uniform(0.15, 0.8), rng.random()
+    vividness, boxy = rng.uniform(0.5, 1), rng.random()
     palette = [_colour(rng, vividness) for _ in range(rng.integers(4, 20))]
     for index in range(count):
         size = largest / (1 + index) ** 0.5 * rng.uniform(0.4, 1.5, 2) + 2
@@ -67,9 +70,9 @@ def vista(rng: Generator) -> Map:
         below = horizon + 0.07 * (index - 1) + 0.06 * skylines[index] < Y
         tone = haze + (ground - haze) * (0.4 + 0.2 * index)
         canvas[below] = tone * (1 + 0.07 * index * rough[below, None])
-    canvas[np.abs(X - rng.uniform(0.3, 0.7)) < (Y - horizon - 0.1) * rng.random()] = _colour(
-        rng, 0.2
-    )
+    near = Y - horizon - 0.12
+    course = rng.uniform(0.3, 0.7) + 0.4 * near * np.sin(near * rng.uniform(0, 16))
+    canvas[np.abs(X - course) < near * rng.uniform(-0.5, 1.5)] = haze * rng.uniform(0.4, 0.8)
     return _finished(canvas.clip(0, 255))
 
 
@@ -79,7 +82,7 @@ def corridor(rng: Generator) -> Map:
     x, y = X - rng.uniform(0.3, 0.7), Y - rng.uniform(0.4, 0.6)
     nearness = np.maximum(np.maximum(np.abs(x), np.abs(y) * 1.2), 0.06)
     side = np.where(np.abs(x) > np.abs(y) * 1.2, x > 0, 2 + (y > 0))
-    canvas = np.array([_colour(rng, 0.25) for _ in range(4)])[side]
+    canvas = np.array([_colour(rng, 0.5) for _ in range(4)])[side]
     along, across = rng.uniform(0.6, 1.5) / nearness, np.where(side < 2, y, x) / nearness
     panels = (along % 1 < 0.55) & (across * rng.uniform(1, 3) % 1 < 0.6)
     shade = (1 - panels * np.where(side < 2, 0.55, 0.15)) * (0.6 + nearness)
@@ -148,7 +151,7 @@ def spines(rng: Generator) -> Map:
     canvas, shade, left = _canvas(), np.ones((SIZE, SIZE)), 0
     while left < SIZE:
         right = left + rng.integers(8, 26)
-        canvas[:, left:right] = _colour(rng, rng.uniform(0.1, 0.8))
+        canvas[:, left:right] = _colour(rng)
         ink = _colour(rng, 0.2)
         for top in rng.integers(15, 230, rng.integers(2, 9)):
             canvas[top : top + rng.integers(4, 22), left + 3 : right - 2] = ink
