@@ -16,19 +16,18 @@ from playdepth.world.job import generate
 
 def main(
     folder: Path,
-    steps: Annotated[int, typer.Option(help="The budget of every arm.")] = 2000,
+    steps: Annotated[int, typer.Option(help="The budget of every arm.")] = 1500,
     seeds: int = 2,
     workers: Annotated[int, typer.Option(help="Processes; they share one GPU.")] = 1,
-    views: Annotated[Path | None, typer.Option(help="Generated single views to use.")] = None,
     nyu: Annotated[Path | None, typer.Option(help="NYU v2, to score on as well.")] = None,
     arm: Annotated[list[str] | None, typer.Option(help="Run only these arms.")] = None,
     data_only: Annotated[bool, typer.Option(help="Stop once the data is there.")] = False,
 ) -> None:
-    study = Study(folder, steps, views, nyu)
+    study = Study(folder, steps, nyu)
     jobs = [Job(name, seed) for seed in range(seeds) for name in ARMS] + list(map(Job, MATCHERS))
     jobs = [job for job in jobs if not arm or job.arm in arm]
     needed = {name for job in jobs if not study.scores(job) for name in job.sets}
-    for name in sorted(needed - {"views"} if views else needed):
+    for name in sorted(needed):
         preset = SETS[name]
         assert preset.count is not None
         print(f"Generating {name}", file=sys.stderr)

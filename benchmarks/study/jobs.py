@@ -38,12 +38,10 @@ class Study:
 
     folder: Path
     steps: int
-    views: Path | None = None
-    """A generated set of single views, in place of the study's own."""
     nyu: Path | None = None
 
     def data(self, name: str) -> Path:
-        return self.views if name == "views" and self.views else self.folder / "data" / name
+        return self.folder / "data" / name
 
     def scores(self, job: Job) -> dict[str, Any]:
         path = self._scores_file(job)

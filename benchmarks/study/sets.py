@@ -12,7 +12,7 @@ _UNSEEN = replace(_OUTDOORS, seed=1, views=2, **_DAY)
 _BAD_WEATHER = dict.fromkeys(("rainy", "foggy", "stormy", "smoggy"), 1.0)
 
 SETS = {
-    "views": Preset(PRESETS["mono"].settings, 6800),
+    "views": Preset(replace(PRESETS["mono"].settings, width=176, height=132), 6800),
     "streets": PRESETS["streets"],
     # The same 1,200 views: once in daylight, and five times at any hour and in any weather.
     "daylight": Preset(replace(_OUTDOORS, **_DAY), 1200),

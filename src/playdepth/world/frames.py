@@ -39,11 +39,6 @@ def render_frame(settings: Settings, index: int) -> Sample:
     return next(render_frames(settings, [index]))
 
 
-def warm_up() -> None:
-    """Compile the kernels or load them, so that worker processes need not each compile them."""
-    render_frame(Settings(width=16, height=16, mix={"bathroom": 1}), 0)
-
-
 class _Shoot:
     """One built scene, and the taking of its pictures."""
 

@@ -129,7 +129,7 @@ PRESETS = {
             stereo=False,
             labels=False,
             views=6,
-            mix={"rooms": 0.68, "street": 0.15, "nature": 0.1, "closeup": 0.07},
+            mix={"rooms": 0.61, "street": 0.17, "nature": 0.09, "closeup": 0.13},
         )
     ),
     "relit": Preset(Settings(stereo=False, lightings=5, mix={"street": 0.7, "nature": 0.3})),

@@ -1,4 +1,4 @@
-"""Near things: table tops and portraits, in a room, in a studio or in the open."""
+"""Near things: table tops, portraits and murals, in a room, in a studio or in the open."""
 
 import math
 from functools import partial
@@ -12,6 +12,8 @@ from playdepth.world.scenes.floating import oddment
 from playdepth.world.scenes.interior import furnished_room
 from playdepth.world.scenes.nature import Landscape
 from playdepth.world.scenes.room import Room
+
+_BARE_WALLS = (materials.brick, materials.siding, materials.stucco, materials.concrete)
 
 
 def facing(
@@ -52,6 +54,8 @@ def sitter(at: Place, rng: Random) -> tuple[Point, float]:
         height = creatures.animal(
             at.at(yaw=rng.gauss(0, 0.7)), rng, rng.choice(("dog", "dog", "cat"))
         )
+        if rng.random() < 0.4:
+            return at.point(0, height, 0.4 * height), 0.7 * height
         return at.point(y=0.8 * height), 1.6 * height
     creatures.person(at, rng, rng.choice(("stand", "stand", "gesture")))
     for side in (-1, 1):
@@ -59,13 +63,13 @@ def sitter(at: Place, rng: Random) -> tuple[Point, float]:
             creatures.person(
                 at.at(side * rng.uniform(0.5, 0.9), 0, rng.gauss(0, 0.4), rng.gauss(0, 0.5)), rng
             )
-    return at.point(y=1.42), 0.8
+    return (at.point(y=1.42), 0.8) if rng.random() < 0.7 else (at.point(y=1.55), 0.4)
 
 
 def portrait_view(rng: Random, target: Point, size: float) -> Viewpoint:
     """Of a `sitter` who faces +z."""
     fov = rng.uniform(32, 65)
-    distance = max(size * log_uniform(rng, 0.45, 1.8) / math.tan(math.radians(fov) / 2), 0.6)
+    distance = max(size * log_uniform(rng, 0.45, 1.8) / math.tan(math.radians(fov) / 2), 0.55)
     pitch = rng.gauss(-0.05, 0.08) if target[1] > 1 else -rng.uniform(0.1, 0.6)
     return facing(rng, target, distance, rng.gauss(math.pi, 0.55), pitch, fov)
 
@@ -73,6 +77,23 @@ def portrait_view(rng: Random, target: Point, size: float) -> Viewpoint:
 def table_view(rng: Random, target: Point) -> Viewpoint:
     distance, pitch = log_uniform(rng, 0.8, 2.3), -rng.uniform(0.1, 0.75)
     return facing(rng, target, distance, rng.gauss(math.pi, 0.8), pitch, rng.uniform(32, 62))
+
+
+def _mural(at: Place, rng: Random) -> None:
+    """A painted wall that fills the view, and is flat whatever it shows."""
+    wall, surface = at.thing(Label.WALL), rng.choice(_BARE_WALLS)(rng)
+    wall.box(surface, (0, -1, -0.1), (30, 11, 0.2))
+    for layer in range(1, rng.randint(3, 9)):
+        art = rng.choice((materials.picture, materials.signboard, materials.printed_cloth))(rng)
+        width = log_uniform(rng, 1.5, 5) / layer**0.4
+        size = width, width * rng.uniform(0.3, 0.9), 0.001 * layer
+        wall.box(art, (rng.gauss(0, 1.2), rng.uniform(0.1, 2), 0), size)
+
+    def viewpoint(rng: Random) -> Viewpoint:
+        distance, yaw = rng.uniform(1.5, 4.5), rng.gauss(math.pi, 0.25)
+        return facing(rng, at.point(y=1.7), distance, yaw, 0.03, rng.uniform(40, 65))
+
+    at.scene.viewpoint = viewpoint
 
 
 def _studio(rng: Random) -> Place:
@@ -92,7 +113,10 @@ def _studio(rng: Random) -> Place:
 
 
 def closeup(rng: Random) -> Scene:
-    portrait, setting = rng.random() < 0.42, rng.random()
+    if rng.random() < 0.07:
+        _mural(at := Landscape(rng).world, rng)
+        return at.scene
+    portrait, setting = rng.random() < 0.45, rng.random()
 
     def stage(at: Place) -> None:
         at.scene.scale = 0.6
