@@ -12,12 +12,13 @@ from playdepth.capture.profiles.weather import WEATHERS, daylight, random_condit
 RESTYLED_SHARE = 0.35
 
 # One kart only, because a slipstream is drawn as bright streaks that have no depth.
+# Mesa's software renderer can spend minutes on one frame with anisotropic filtering.
 _OPTIONS = (
     "--windowed --no-sound --race-now --unlock-all --xmas=2 --easter=2 --disable-polling "
     "--profile-laps=99 --numkarts=1 --mode=1 --difficulty=1 "
     "--enable-dynamic-lights --disable-dof --disable-motion-blur --disable-particles "
     "--disable-glow --disable-bloom --disable-light-shaft --disable-ssao --disable-mlaa "
-    "--disable-texture-compression --shadows=0"
+    "--disable-texture-compression --shadows=0 --anisotropic=0"
 )
 _CONFIG = """<stkconfig version="8">
   <enable_internet value="2"/>
