@@ -42,7 +42,7 @@ def resized(result: playdepth.Prediction, size: tuple[int, int]) -> playdepth.Pr
 
 
 def floor(path: Path) -> float:
-    """The time to store the file's finished content: OpenCV's PNG encoder alone, or else the disk."""
+    """The time to store the file's finished content: OpenCV's PNG encoder, or else the disk."""
     if path.suffix == ".png":
         samples = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
         return milliseconds(partial(cv2.imwrite, str(path), samples))

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 
 class Note(str):
-    """What was noticed or corrected: a sentence for people, with `code` and `facts` for programs."""
+    """What was noticed or corrected: a sentence for people; `code` and `facts` for programs."""
 
     code: str
     facts: dict[str, Any]

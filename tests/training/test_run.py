@@ -138,15 +138,14 @@ def test_held_and_staged_runs_resume_too(frames, tmp_path):
     assert same_weights(*(checkpoint(tmp_path / name)["network"] for name in ("run", "whole")))
 
 
-def test_two_processes_train_as_one_with_twice_the_batch(frames, tmp_path, no_export):
+def test_two_processes_train_as_one_with_twice_the_batch(
+    frames, tmp_path, no_export, loopback_only
+):
     # DDP listens on every interface, so it runs where there is only loopback.
-    isolated = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
-    if not shutil.which("unshare") or subprocess.run([*isolated, "true"]).returncode:
-        pytest.skip("cannot make a network namespace")
     options = read_recipe("gfd-paper").options | OPTIONS | {"zoom": 0, "flip": False}
     plain = {"preset": "gfd-paper", "options": options, "rate": 1e-3}
     result = subprocess.run(
-        [*isolated, *command(tmp_path, frames, processes=2, **plain)],
+        [*loopback_only, *command(tmp_path, frames, processes=2, **plain)],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
         stdout=subprocess.PIPE,
         check=True,

@@ -29,7 +29,7 @@ def command(
         typer.Option(help=f"Samples to store, relit ones included; {DEFAULT_COUNT} if unset."),
     ] = None,
     preset: Annotated[
-        str, typer.Option(help="default, mono, relit, streets or driving.")
+        str, typer.Option(help="default, mono, matching, relit, streets or driving.")
     ] = "default",
     size: Annotated[str | None, _option("The images' size.", "WxH")] = None,
     seed: Annotated[int | None, _option("Chooses the scenes.")] = None,

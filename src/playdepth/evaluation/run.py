@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def evaluate(
 def _as_sequence(samples: Iterable[Sample] | str | os.PathLike[str]) -> Sequence[Sample]:
     if isinstance(samples, str | os.PathLike):
         return open_dataset(samples)
-    return samples if isinstance(samples, Sequence) else list(samples)
+    return cast("Sequence[Sample]", samples) if isinstance(samples, Sequence) else list(samples)
 
 
 def _read(samples: Sequence[Sample], index: int, layers: set[str]) -> Sample:

@@ -1,7 +1,8 @@
 """The `refined` network: it chooses among disparities that matching proposed.
 
-A U-Net looks at cells of 2x2 pixels. From what it sees, each cell picks a candidate, borrows from
-cells further off along the local slope, and each pixel then picks among the cells around it.
+A U-Net looks at cells of 2x2 pixels. From what it sees, each cell picks a candidate, or the plane
+through the trusted cells of its surface. It then borrows from cells further off along the local
+slope, and each pixel picks among the cells around it.
 Convolutions only ever produce weights and small corrections, so disparity stays in float32.
 """
 
@@ -17,6 +18,7 @@ from playdepth.matching.refinement.candidates import COUNT
 from playdepth.matching.refinement.features import CHANNELS, UNIT
 from playdepth.matching.semiglobal import STEPS
 from playdepth.networks.blocks import ResidualBlock, conv
+from playdepth.networks.planes import PlaneFit
 
 _REACHES = (12, 3)
 """How far off, in cells, each round of borrowing looks."""
@@ -42,6 +44,8 @@ class Steps(NamedTuple):
 
     cell_choice: Choice
     chosen: Tensor
+    trust_logit: Tensor
+    plane: Tensor
     borrowed: Tensor
     pixel_choice: Choice
     disparity: Tensor
@@ -64,7 +68,8 @@ class Refiner(nn.Module):
         )
         self.narrow = nn.ModuleList(_pointwise(wide, thin, 0.5) for thin, wide in pairwise(widths))
         self.decoder = nn.ModuleList(conv(each, each) for each in widths[:-1])
-        self.cell_head = _pointwise(width, COUNT + len(_REACHES) * len(_AROUND) + 3, scale=0.05)
+        self.cell_head = _pointwise(width, COUNT + len(_REACHES) * len(_AROUND) + 5, scale=0.05)
+        self.planes = PlaneFit(widths[2])
 
         self.pixel_stem = _pointwise(CHANNELS, width, scale=1 / UNIT)
         self.pixel_context = _pointwise(width, width, scale=0.5)
@@ -83,12 +88,15 @@ class Refiner(nn.Module):
     def steps(self, base: Tensor, offsets: Tensor, features: Tensor) -> Steps:
         features = features.float()
         candidates = base + offsets.float() / STEPS
-        seen = self._look(features)
+        seen, _, blocks, *_ = self._look(features)
 
-        sizes = [COUNT, *[len(_AROUND)] * len(_REACHES), 2, 1]
-        logits, *lenders, slope, nudge = self.cell_head(seen).float().split(sizes, dim=1)
+        sizes = [COUNT, *[len(_AROUND)] * len(_REACHES), 2, 1, 1, 1]
+        head = self.cell_head(seen).float()
+        logits, *lenders, slope, nudge, trust, gate = head.split(sizes, dim=1)
         cell_choice = Choice(candidates[:, :COUNT], logits)
-        chosen = borrowed = cell_choice.blend()[:, None] + nudge
+        chosen, trust = cell_choice.blend()[:, None] + nudge, trust.clamp(-10, 10)
+        plane = self.planes(chosen.detach(), trust, blocks)
+        borrowed = chosen + (2 * gate - 1).sigmoid() * (plane - chosen)
         for reach, lender in zip(_REACHES, lenders, strict=True):
             borrowed = _borrow(borrowed, lender, slope / 4, reach)
 
@@ -103,16 +111,18 @@ class Refiner(nn.Module):
             options += [corners, *(candidates[:, k : k + 1] for k in own)]
         shape = (4, _PIXEL_OPTIONS)
         choice = Choice(torch.cat(options, 1).unflatten(1, shape), logits.unflatten(1, shape))
-        return Steps(cell_choice, chosen, borrowed, choice, choice.blend() + nudge, right, occluded)
+        cells = cell_choice, chosen, trust, plane, borrowed
+        return Steps(*cells, choice, choice.blend() + nudge, right, occluded)
 
-    def _look(self, features: Tensor) -> Tensor:
+    def _look(self, features: Tensor) -> list[Tensor]:
+        """The U-Net's result at each size, the finest first."""
         levels = [self.stem(features).relu()]
         for stage in self.encoder:
             levels.append(stage(levels[-1]))
-        seen = levels.pop()
+        seen = [levels.pop()]
         for narrow, decode in zip(self.narrow[::-1], self.decoder[::-1], strict=True):
-            coarse = functional.interpolate(narrow(seen), scale_factor=2.0, mode="nearest")
-            seen = decode(levels.pop() + coarse).relu()
+            coarse = functional.interpolate(narrow(seen[0]), scale_factor=2.0, mode="nearest")
+            seen.insert(0, decode(levels.pop() + coarse).relu())
         return seen
 
 

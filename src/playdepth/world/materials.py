@@ -188,10 +188,9 @@ def fabric(rng: Random, colour: Colour | None = None) -> Material:
 
 
 def printed_cloth(rng: Random) -> Material:
-    pattern = rng.choice(
-        (patterns.stripes, patterns.plaid, patterns.dots, patterns.floral, patterns.floral)
-        + (patterns.ornament, patterns.patchwork)
-    )
+    geometric = patterns.stripes, patterns.plaid, patterns.dots
+    figured = patterns.floral, patterns.floral, patterns.ornament, patterns.patchwork
+    pattern = rng.choice(geometric + figured)
     palette = _scheme(rng)
     if rng.random() < 0.4:
         palette = (*_tones(rng, palette[0], 0.6, 1.4), *_tones(rng, palette[0], 0.5, 0.9))

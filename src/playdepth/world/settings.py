@@ -132,6 +132,13 @@ PRESETS = {
             mix={"rooms": 0.61, "street": 0.17, "nature": 0.09, "closeup": 0.13},
         )
     ),
+    "matching": Preset(
+        Settings(
+            labels=False,
+            views=3,
+            mix={"rooms": 0.38, "street": 0.2, "nature": 0.06, "closeup": 0.17, "floating": 0.19},
+        )
+    ),
     "relit": Preset(Settings(stereo=False, lightings=5, mix={"street": 0.7, "nature": 0.3})),
     "streets": Preset(
         Settings(

@@ -99,7 +99,11 @@ def light_scene(scene: Scene, conditions: Conditions, near: Point) -> tables.Lig
         output = lamps[tables.COLOUR : tables.COLOUR + 3] @ (4 * lamps[tables.ALL_ROUND] + lobes)
         ambient = output * math.pi / scene.indoor_area * rng.uniform(0.45, 1.0) + 0.004
     return tables.Light(
-        *(padded(vector) for vector in (direction, sun, zenith, horizon, ambient)),
+        padded(direction),
+        padded(sun),
+        padded(zenith),
+        padded(horizon),
+        padded(ambient),
         lamps,
         sun_size=0.008 if weather.sun > 0.3 else 0.2,
         cloud_cover=rng.uniform(*weather.cloud_cover),

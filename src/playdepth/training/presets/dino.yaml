@@ -1,7 +1,9 @@
 # The decoder that ships as `dino`. The encoder runs in each step, so this needs a GPU.
 model: dino
-steps: 12000
-batch: 16
+options:
+  adapter_rank: 12
+steps: 8000
+batch: 32
 rate: 8e-4
 warmup: 0.04
 weight_decay: 0.05

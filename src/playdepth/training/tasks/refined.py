@@ -116,11 +116,14 @@ class RefinedTask(Task[RefinedOptions]):
         weight = known * (1 - (1 - self.options.occluded_weight) * occluded)
         cell_truth, cell_weight = truth[:, :1], weight[:, :1]
         right = ((steps.disparity.detach() - truth).abs() <= _RIGHT_WITHIN).float()
+        sound = ((steps.chosen.detach() - cell_truth).abs() <= _RIGHT_WITHIN).float()
         entropy = functional.binary_cross_entropy_with_logits
         terms = {
             "disparity": (weight * _penalty(steps.disparity - truth)).mean(),
             "borrowed": 0.3 * (cell_weight * _penalty(steps.borrowed - cell_truth)).mean(),
             "chosen": 0.3 * (cell_weight * _penalty(steps.chosen - cell_truth)).mean(),
+            "plane": 0.2 * (cell_weight * _penalty(steps.plane - cell_truth)).mean(),
+            "trust": 0.1 * entropy(steps.trust_logit, sound, known[:, :1]),
             "cells": 0.3 * (cell_weight[:, 0] * _miss(steps.cell_choice, truth[:, 0])).mean(),
             "pixels": 0.2 * (weight * _miss(steps.pixel_choice, truth)).mean(),
             "confidence": 0.2 * entropy(steps.right_logit, right, known),

@@ -265,8 +265,8 @@ def goods(at: Place, rng: Random, width: float, height: float, depth: float) -> 
             at.put(shape, look, (middle + x, 0, rng.uniform(0, 0.03)), size)
 
 
-KITCHENWARE = (bottle, bottle, bottle, tin, tin, mug, carton, carton, fruit_bowl, plates, saucepan)
-KITCHENWARE += (kettle, coffee_maker, toaster, pen_pot, paper_roll)
+KITCHENWARE: tuple[Prop, ...] = (bottle, bottle, bottle, tin, tin, mug, carton, carton, fruit_bowl)
+KITCHENWARE += (plates, saucepan, kettle, coffee_maker, toaster, pen_pot, paper_roll)
 TABLEWARE = (plates, mug, bottle, wine_glass, fruit_bowl, vase, candlestick, papers)
 STATIONERY = (
     papers,
@@ -281,8 +281,8 @@ STATIONERY = (
     carton,
     bottle,
 )
-ORNAMENTS = (vase, photo_frame, photo_frame, book_pile, candlestick, carton, tin, bottle, gadget)
-ORNAMENTS += (potted_plant, teddy, fruit_bowl, papers)
+ORNAMENTS: tuple[Prop, ...] = (vase, photo_frame, photo_frame, book_pile, candlestick, carton, tin)
+ORNAMENTS += (bottle, gadget, potted_plant, teddy, fruit_bowl, papers)
 TOILETRIES = (bottle, bottle, bottle, tin, pen_pot, paper_roll, folded_cloth)
 BELONGINGS = (
     laundry,

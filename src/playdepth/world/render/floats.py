@@ -98,6 +98,7 @@ for _symbols, _name in (
     for _symbol in _symbols:
         _overload_operator(_symbol, _arithmetic(_name), _floats)
 _overload_operator(operator.lt, _less, types.int64)
+_overload_operator(operator.gt, lambda builder, a, b: _less(builder, b, a), types.int64)
 
 minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -134,8 +134,8 @@ def _cross_mesh(
             top = _push_children(geometry.mesh_nodes, item, origin, inverse, reach, stack, top)
             continue
         distances, u, v, _ = cross_triangles(geometry.triangles, ~item, origin, direction)
-        inside = (-_SEAM < minimum(u, v)) & (u + v < 1 + _SEAM)
-        crossed = inside & (0.0 < distances) & (distances < reach)
+        inside = (minimum(u, v) > -_SEAM) & (u + v < 1 + _SEAM)
+        crossed = inside & (distances > 0.0) & (distances < reach)
         while crossed:
             slot = lowest_bit(crossed)
             crossed &= crossed - 1

@@ -323,9 +323,8 @@ def classroom(room: Room) -> None:
     size = rng.uniform(0.7, 1.8), rng.uniform(0.68, 0.76), rng.uniform(0.5, 0.8)
     for x in spread(int((room.width - 1.2) / (size[0] + 0.6)), room.width - 1.2):
         for z in spread(int((room.depth - 1.4) / 1.6), room.depth - 1.4):
-            if rng.random() < 0.88 and room.claim(
-                at := room.at.at(x, 0, z, rng.gauss(0, 0.05)), size
-            ):
+            at = room.at.at(x, 0, z, rng.gauss(0, 0.05))
+            if rng.random() < 0.88 and room.claim(at, size):
                 furniture.table(at, Random(style), size)
                 props.clutter(at.at(y=size[1]), rng, size[0], size[2], props.STATIONERY, 0.2)
                 for seat in spread(int(size[0] / 0.65), size[0]):
@@ -344,7 +343,8 @@ def shop(room: Room) -> None:
     height = rng.uniform(1.1, 1.9)
     for z in spread(int((room.depth - 2) / 1.9), room.depth - 2):
         for x in spread(int((room.width - 2) / 2), room.width - 2):
-            if rng.random() < 0.15 or not room.claim(at := room.at.at(x, 0, z), (1.9, height, 0.7)):
+            at = room.at.at(x, 0, z)
+            if rng.random() < 0.15 or not room.claim(at, (1.9, height, 0.7)):
                 continue
             if rng.random() < 0.2:
                 furniture.table(at, rng, (1.7, 0.8, 0.8))

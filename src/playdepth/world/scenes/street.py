@@ -1,6 +1,7 @@
 """Streets, from city blocks to country roads. The road runs along z."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from random import Random
 
@@ -153,20 +154,21 @@ class _Street:
             self.tree(kerb.at(rng.uniform(-4, 0), 0, -0.9), rng, rng.uniform(7, 14))
         if index > 8:
             return
-        fixtures = (roadside.traffic_sign,) * 5 + (
+        fixtures: tuple[Callable[[Place, Random], object], ...] = (
+            *[roadside.traffic_sign] * 5,
             roadside.bollards,
             roadside.litter_bin,
             roadside.hydrant,
-        )
-        fixtures += (
             roadside.traffic_cone,
             roadside.traffic_light,
             roadside.billboard,
             roadside.bus_shelter,
+            furniture.bench,
+            vehicles.bicycle,
         )
         for _ in range(rng.randint(0, 2)):
             spot = kerb.at(rng.uniform(-6, 6), 0, -rng.uniform(0.4, 0.9))
-            rng.choice((*fixtures, furniture.bench, vehicles.bicycle))(spot, rng)
+            rng.choice(fixtures)(spot, rng)
         while rng.random() < self.crowd * 0.8:
             yaw = rng.gauss(rng.choice((-1, 1)) * QUARTER, 0.5)
             spot = kerb.at(rng.uniform(-6, 6), 0, -rng.uniform(0.5, self.pavement - 0.4), yaw)

@@ -17,7 +17,7 @@ LAND_SIDE = 161
 def _wrinkles(rng: np.random.Generator, size: int) -> Map:
     """Ridges that run two ways, about -1 to 1."""
     one, other = (fractal(rng, size, 3.0, lowest=4, stretch=2.5) for _ in range(2))
-    return 1.3 - np.abs(one) - 0.7 * np.abs(other.T)
+    return (1.3 - np.abs(one) - 0.7 * np.abs(other.T)).astype(np.float32)
 
 
 def _creases(relief: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from playdepth.world.shapes.bank import seeded, shape
 from playdepth.world.shapes.mesh import Mesh, faceted, lathe, merge, outline, sheet, stack, tube
@@ -10,7 +11,7 @@ from playdepth.world.shapes.mesh import Mesh, faceted, lathe, merge, outline, sh
 _ARC = np.linspace(0, np.pi, 11)
 _LOOP = np.linspace(0, 2 * np.pi, 9)
 # fmt: off
-_PROFILES = {
+_PROFILES: dict[str, ArrayLike] = {
     "cylinder": [(0, 0), (1, 0), (1, 0), (1, 1), (1, 1), (0, 1)],
     "cone": [(0, 0), (1, 0), (1, 0), (0.1, 1), (0, 1)],
     "sphere": list(zip(np.sin(_ARC), 0.5 - 0.5 * np.cos(_ARC), strict=True)),

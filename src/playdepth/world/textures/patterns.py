@@ -60,7 +60,7 @@ def grain(rng: Generator) -> Map:
 @texture(6)
 def planks(rng: Generator) -> Map:
     value, inset = _courses(
-        rng, rng.integers(1, 3), rng.choice([10, 14, 20]), rng.uniform(0.3, 0.45)
+        rng, int(rng.integers(1, 3)), rng.choice([10, 14, 20]), rng.uniform(0.3, 0.45)
     )
     fibres = fractal(rng, SIZE, 0.8, stretch=12)
     return layers(value * 0.8 + 0.16 * fibres, shade=np.clip(0.6 + 0.45 * inset, 0, 1))
@@ -92,7 +92,7 @@ def bricks(rng: Generator) -> Map:
 
 @texture(4)
 def stones(rng: Generator) -> Map:
-    value, border = cells(rng, SIZE, rng.integers(50, 260))
+    value, border = cells(rng, SIZE, int(rng.integers(50, 260)))
     shade = _relief(np.minimum(border, 4), 0.07) + 0.05 * fractal(rng, SIZE, 0.7)
     return layers(value, (value * 7 % 1) * 0.5, 1.1 - border / 1.5, shade=shade)
 

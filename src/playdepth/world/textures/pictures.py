@@ -121,7 +121,12 @@ def label(rng: Generator) -> Map:
     cv2.ellipse(canvas, oval, _WEIGHTS[rng.integers(3)], -1, cv2.LINE_AA)
     for y in range(50, SIZE, rng.integers(40, 90)):
         _write(
-            rng, canvas, rng.integers(10, 60), y, rng.uniform(0.5, 1.7), _WEIGHTS[rng.integers(4)]
+            rng,
+            canvas,
+            int(rng.integers(10, 60)),
+            y,
+            rng.uniform(0.5, 1.7),
+            _WEIGHTS[rng.integers(4)],
         )
     return _finished(canvas)
 
@@ -139,7 +144,7 @@ def page(rng: Generator) -> Map:
     canvas, scale = _canvas(), rng.uniform(0.3, 0.7)
     for y in range(35, SIZE - 20, int(38 * scale)):
         if rng.random() < 0.75:
-            _write(rng, canvas, rng.integers(20, 60), y, scale, _WEIGHTS[0])
+            _write(rng, canvas, int(rng.integers(20, 60)), y, scale, _WEIGHTS[0])
     x, y = rng.integers(20, 170, 2)
     canvas[y : y + rng.integers(70), x : x + 70] = _WEIGHTS[1]
     return _finished(canvas)
@@ -150,7 +155,7 @@ def spines(rng: Generator) -> Map:
     """A run of books, too many to model one by one."""
     canvas, shade, left = _canvas(), np.ones((SIZE, SIZE)), 0
     while left < SIZE:
-        right = left + rng.integers(8, 26)
+        right = left + int(rng.integers(8, 26))
         canvas[:, left:right] = _colour(rng)
         ink = _colour(rng, 0.2)
         for top in rng.integers(15, 230, rng.integers(2, 9)):
