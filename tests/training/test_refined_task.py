@@ -58,7 +58,7 @@ def test_the_network_overfits_one_batch(sample):
 
 
 def test_a_run_ends_in_a_file_that_matches_torch(frames, sample, tmp_path):
-    recipe = read_recipe("refined", data=[frames], steps=2, batch=2, options=SMALL, echoes=0)
+    recipe = read_recipe("refined", data=[frames], steps=2, options=SMALL, echoes=1, workers=0)
     path = train(recipe, tmp_path)
     task = make_task("refined", SMALL)
     network, batch = task.network(), batch_of(task, sample)

@@ -23,10 +23,9 @@ class PlaneFit(nn.Module):
         nn.init.normal_(self.head.weight, std=0.1 / width**0.5)
         nearer_first = [-1.5 * max(abs(dy), abs(dx)) ** 0.5 for dy, dx in _OFFSETS]
         self.head.bias = nn.Parameter(torch.tensor([*nearer_first, *[0.0] * _LIKENESS]))
-        down, along = torch.tensor(_OFFSETS).float().T[:, :, None, None]
-        within = (torch.arange(BLOCK) - (BLOCK - 1) / 2) / BLOCK
-        self.down, self.along = (nn.Buffer(each, persistent=False) for each in (down, along))
-        self.within = nn.Buffer(within, persistent=False)
+        down, along = (torch.tensor(axis)[:, None, None] for axis in zip(*_OFFSETS, strict=True))
+        self.down, self.along = nn.Buffer(down.float()), nn.Buffer(along.float())
+        self.within = nn.Buffer((torch.arange(BLOCK) - (BLOCK - 1) / 2) / BLOCK)
 
     def forward(self, cells: Tensor, trust: Tensor, context: Tensor) -> Tensor:
         """Planes through (B, 1, h, w) disparities with log weights `trust`, at the same size.
