@@ -1,0 +1,53 @@
+"""Files that a release wrote. They are never made again: every later version must open them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import playdepth
+from playdepth.models.modelfile import read_card
+from playdepth.training import run
+from playdepth.training.recipe import Recipe
+
+HERE = Path(__file__).resolve().parent
+
+
+@pytest.fixture(scope="module")
+def frame():
+    (only,) = playdepth.open_dataset(HERE / "dataset-1").split("train")
+    return only
+
+
+def test_dataset_1(frame):
+    assert frame.left[20, 30].tolist() == [91, 92, 95]
+    assert frame.right[20, 30].tolist() == [94, 95, 98]
+    maps = frame.depth, frame.right_depth, frame.disparity, frame.normals[..., 1]
+    assert [each[30, 24] for each in maps] == pytest.approx([2.8545, 2.878, 8.9515, -0.9984], 1e-4)
+    assert (frame.classes[30, 24], frame.instances[30, 24], frame.occluded.sum()) == (24, 143, 247)
+    assert frame.pose[1, 3] == pytest.approx(1.526717)
+    assert frame.meta == {"scene_kind": "street", "weather": "cloudy", "hour": 12}
+
+
+def test_rig_1():
+    rig = playdepth.read_rig(HERE / "rig-1.yaml")
+    assert rig.metric
+    assert (rig.baseline, rig.left.fx, rig.left.width) == pytest.approx((0.12, 500, 640))
+
+
+def test_model_1(frame):
+    depth = playdepth.load(HERE / "model-1.onnx").predict(frame.left).depth
+    np.testing.assert_allclose(depth[5:30:10, 7], [0.9977527, 0.9922439, 1.0033435], rtol=1e-4)
+
+
+def test_checkpoint_1_resumes(tmp_path):
+    state = torch.load(HERE / "checkpoint-1.pt")
+    state["recipe"]["data"][0]["path"] = str(HERE / "dataset-1")
+    torch.save(state, tmp_path / "checkpoint.pt")
+    card = read_card(run.train(Recipe(**state["recipe"] | {"steps": 3}), tmp_path))
+    assert card.training["steps"] == 3
+    after = torch.load(tmp_path / "checkpoint.pt")["network"]
+    assert all(
+        (after[name] - before).abs().max() < 2e-3 for name, before in state["network"].items()
+    )
