@@ -25,8 +25,10 @@ $(BIN)/python:
 
 .venv/demo-installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[demo]"
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/all-installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$(EVERY_EXTRA)]"
+	$(BIN)/python -m compileall -q src
 	touch $@

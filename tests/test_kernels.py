@@ -17,7 +17,12 @@ def twice():
     return 2 * value()
 """
 CALLEE = "from playdepth.kernels import kernel\n@kernel\ndef value():\n    return {}\n"
-REPORT = "from playdepth.caller import twice; print(twice(), len(twice.stats.cache_hits))"
+REPORT = """
+import logging, sys
+logging.basicConfig(level="INFO", stream=sys.stdout, format="%(message).9s")
+from playdepth.caller import twice
+print(twice(), len(twice.stats.cache_hits))
+"""
 
 
 @pytest.fixture
@@ -39,7 +44,7 @@ def value_and_cache_hits(package):
 
 def test_a_read_only_install_caches_and_notices_a_change_in_another_file(package):
     (package / "__pycache__").touch()  # no folder can be made here, even by root
-    assert value_and_cache_hits(package) == ["2", "0"]
+    assert value_and_cache_hits(package) == ["Compiling", "2", "0"]
     assert value_and_cache_hits(package) == ["2", "1"]
     (package / "callee.py").write_text(CALLEE.format(21))
-    assert value_and_cache_hits(package) == ["42", "0"]
+    assert value_and_cache_hits(package) == ["Compiling", "42", "0"]

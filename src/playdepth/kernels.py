@@ -1,6 +1,7 @@
 """The one way that playdepth compiles a function."""
 
 import hashlib
+import logging
 import sys
 from collections.abc import Callable
 from functools import cache, partial
@@ -9,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 import numba
+from numba.core import event
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -22,6 +24,23 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     # calls from other files. It names the cache after the function, so the name covers those.
     function.__qualname__ += f"_{_digest_of_imported_kernels(function.__module__)}"
     return numba.njit(function, **{"nogil": True, "cache": True, "error_model": "numpy", **options})
+
+
+class _Announcer(event.Listener):
+    """Tells whoever is waiting why the first run is slow. Loading from the cache is silent."""
+
+    announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith("playdepth."):
+            self.announced = True
+            logging.getLogger(__name__).info("Compiling for this processor. It happens once.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 @cache

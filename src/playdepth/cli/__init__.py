@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -56,6 +57,10 @@ def main() -> None:
     # Imports make many objects and no garbage, so frequent collections only slow the start.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # likewise the last collection, on the way out
+    if sys.stderr.isatty():
+        waiting = logging.getLogger("playdepth.kernels")
+        waiting.setLevel(logging.INFO)
+        waiting.addHandler(logging.StreamHandler())
     try:
         app(prog_name="playdepth")
     except (PlaydepthError, OSError) as error:

@@ -31,7 +31,7 @@ def command(
     if estimator.views != 2:
         raise InputError(f"{model} is a single-image model. The demo needs a stereo one.")
     if not as_json:
-        print("Matching Middlebury's Motorcycle pair. The first run also compiles the matcher.")
+        print("Matching Middlebury's Motorcycle pair.")
     result = estimator.predict(sample.left, sample.right, sample.rig)
     files = result.save(output, *_LAYERS, stem=sample.name)
     report = evaluate(estimator, [sample], error_images=output)

@@ -48,9 +48,13 @@ class Steps(NamedTuple):
     plane: Tensor
     borrowed: Tensor
     pixel_choice: Choice
-    disparity: Tensor
+    nudge: Tensor
     right_logit: Tensor
     occluded_logit: Tensor
+
+    def disparity(self, decisiveness: float = 1.0) -> Tensor:
+        options, logits = self.pixel_choice
+        return Choice(options, decisiveness * logits).blend() + self.nudge
 
 
 class Refiner(nn.Module):
@@ -83,7 +87,8 @@ class Refiner(nn.Module):
         Each is (B, 4, h, w): the pixels of each cell in reading order.
         """
         steps = self.steps(base, offsets, features)
-        return steps.disparity, steps.right_logit.sigmoid(), steps.occluded_logit.sigmoid()
+        # Training needs soft choices. In use, a blend of two surfaces is a point on neither.
+        return steps.disparity(2.5), steps.right_logit.sigmoid(), steps.occluded_logit.sigmoid()
 
     def steps(self, base: Tensor, offsets: Tensor, features: Tensor) -> Steps:
         features = features.float()
@@ -112,7 +117,7 @@ class Refiner(nn.Module):
         shape = (4, _PIXEL_OPTIONS)
         choice = Choice(torch.cat(options, 1).unflatten(1, shape), logits.unflatten(1, shape))
         cells = cell_choice, chosen, trust, plane, borrowed
-        return Steps(*cells, choice, choice.blend() + nudge, right, occluded)
+        return Steps(*cells, choice, nudge, right, occluded)
 
     def _look(self, features: Tensor) -> list[Tensor]:
         """The U-Net's result at each size, the finest first."""

@@ -11,6 +11,7 @@ from playdepth.datasets.checks import occlusion
 from playdepth.sample import Sample
 
 _CAMERA = effects.CameraEffects(stops=0.9, noise=7.0, defocus=1.3, motion=4.0, mismatch=0.45)
+_FINE_CAMERA = effects.CameraEffects(stops=0.6, noise=1.5, chance=0.0, mismatch=0.15)
 
 
 class Pair(NamedTuple):
@@ -86,7 +87,7 @@ def photographed(pair: Pair, rng: np.random.Generator) -> Pair:
         right = effects.defocus(right, rng.uniform(0.3, 0.9))
     if rng.random() < 0.01:  # a covered lens: there is nothing to be confident about
         left, right = (np.full_like(left, rng.integers(256)),) * 2
-    left, right = _CAMERA.pair(left, right, rng)
+    left, right = (_FINE_CAMERA if rng.random() < 0.35 else _CAMERA).pair(left, right, rng)
     if rng.random() < 0.25:
         left, right = effects.saturate(left, 0), effects.saturate(right, 0)
     return pair._replace(left=left, right=right)

@@ -83,7 +83,7 @@ class RefinedTask(Task[RefinedOptions]):
     def scores(self, network: Refiner, batch: Batch) -> dict[str, Tensor]:
         steps = network.steps(*(batch[name] for name in _INPUTS))
         visible = batch["known"] & (batch["occluded"] == 0)
-        error = (steps.disparity - batch["truth"]).abs()
+        error = (steps.disparity() - batch["truth"]).abs()
         before = (batch["base"] - batch["truth"][:, :1]).abs()
         return {
             "bad-1": 100 * masked_mean((error > 1).flatten(1, 2), visible.flatten(1, 2)),
@@ -115,11 +115,12 @@ class RefinedTask(Task[RefinedOptions]):
         truth, known, occluded = batch["truth"], batch["known"].float(), batch["occluded"]
         weight = known * (1 - (1 - self.options.occluded_weight) * occluded)
         cell_truth, cell_weight = truth[:, :1], weight[:, :1]
-        right = ((steps.disparity.detach() - truth).abs() <= _RIGHT_WITHIN).float()
+        disparity = steps.disparity()
+        right = ((disparity.detach() - truth).abs() <= _RIGHT_WITHIN).float()
         sound = ((steps.chosen.detach() - cell_truth).abs() <= _RIGHT_WITHIN).float()
         entropy = functional.binary_cross_entropy_with_logits
         terms = {
-            "disparity": (weight * _penalty(steps.disparity - truth)).mean(),
+            "disparity": (weight * _penalty(disparity - truth)).mean(),
             "borrowed": 0.3 * (cell_weight * _penalty(steps.borrowed - cell_truth)).mean(),
             "chosen": 0.3 * (cell_weight * _penalty(steps.chosen - cell_truth)).mean(),
             "plane": 0.2 * (cell_weight * _penalty(steps.plane - cell_truth)).mean(),
