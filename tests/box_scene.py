@@ -82,12 +82,12 @@ def write_video(target, frames, *, rate=30, rotation=0, container=None):
 
     with av.open(target, "w", format=container) as file:
         stream = file.add_stream("h264", Fraction(rate))
-        stream.options = {"crf": "12", "preset": "ultrafast", "tune": "zerolatency"}
+        stream.codec_context.options = {"crf": "12", "preset": "ultrafast", "tune": "zerolatency"}
         if rotation:
             stream.set_display_rotation(rotation)
         for number, frame in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = frame.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = frame.shape[:2]
             file.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(frame))))
         file.mux(stream.encode())
     return target

@@ -57,7 +57,7 @@ def _check_room(sample, *, mixed_pixels=0.0):
     truth = np.where(
         down > 1 / 20, 1 / np.maximum(down, 1e-6), np.where(down > -7 / 20, 20, np.inf)
     )
-    on_board = (abs(depth - 5) < 5e-4) & (truth > 5.01)
+    on_board = (abs(depth - 5) < 5e-4) & (truth > 5)
     with np.errstate(invalid="ignore"):
         error = np.where(on_board, abs(depth / 5 - 1), abs(depth / truth - 1))
     error[depth == truth] = 0

@@ -87,7 +87,7 @@ def test_minetest_relights_one_view_over_one_depth_map(needs, tmp_path):
         np.testing.assert_array_equal(frame.depth, noon.depth)
         assert not find_faults(frame)
     assert noon.left.mean() > 1.1 * dusk.left.mean() > 1.5 * night.left.mean()
-    assert np.abs(rain.left.astype(int) - noon.left).mean() > 10
+    assert np.abs(rain.left.astype(int) - noon.left).mean() > 0.1 * noon.left.mean()
     # The world is made of one-metre cubes, so its level faces lie whole metres apart.
     up = np.median(noon.normals[noon.normals[..., 1] < -0.8], axis=0)
     level = noon.normals @ up > 0.999

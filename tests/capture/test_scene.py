@@ -53,7 +53,13 @@ def choice(passes):
     return passes.index(scene.depth), passes.index(scene.colour)
 
 
-RECORDED = {}
+# The passes that hold depth and colour, and the near plane that the game is known to use.
+RECORDED = {
+    "minetest": ((3, 3), 1),
+    "openarena": ((2, 2), 4),
+    "supertuxkart": ((2, 11), 0.5),
+    "redeclipse": ((6, 6), 0.54),
+}
 
 
 @pytest.mark.parametrize("name", RECORDED)

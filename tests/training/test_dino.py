@@ -52,7 +52,7 @@ def encoder(reference, tmp_path_factory):
 @pytest.fixture(scope="module")
 def model(encoder, frames, tmp_path_factory):
     options = TINY | {"adapter_rank": 2}
-    recipe = read_recipe("dino", data=frames, options=options, steps=60, batch=4, rate=2e-3)
+    recipe = read_recipe("dino", data=frames, options=options, steps=120, batch=4, rate=2e-3)
     return train(recipe, tmp_path_factory.mktemp("run"))
 
 

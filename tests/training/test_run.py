@@ -157,6 +157,8 @@ def test_two_processes_train_as_one_with_twice_the_batch(
         read_recipe(tmp_path / "toy.yaml", processes=1, batch=4, data=frames), tmp_path / "one"
     )
     two, one = (checkpoint(tmp_path / name)["network"] for name in ("run", "one"))
+    # The loss ignores this bias, so its gradient is rounding error, which Adam magnifies.
+    del two["heads.depth.bias"], one["heads.depth.bias"]
     torch.testing.assert_close(two, one, atol=2e-4, rtol=0)
 
 

@@ -82,7 +82,7 @@ def _agreement(contrast: np.ndarray) -> float | None:
     profile = np.sqrt(contrast, dtype=np.float32).mean(axis=0)
     offsets = np.abs(np.arange(len(profile)) - _EDGE_REACH)
     on, away = profile[offsets <= 1].max(), profile[offsets >= 4]
-    beside = max(away.mean(), _RIVAL_PEAK * away.max())
+    beside = max(away.mean(), _RIVAL_PEAK * away.max(), 1e-3)
     return float(on / beside) if profile.max() ** 2 > 3 * _NOISE else None
 
 

@@ -58,10 +58,11 @@ def decode(source: Source) -> Generator[Decoded, None, None]:
             if not container.streams.video:
                 raise InputError(f"{source} holds no video. Check the file.")
             stream = container.streams.best("video")
-            stream.thread_type = "SLICE" if live else "AUTO"  # frame threads add delay
-            clip = Clip(stream.guessed_rate or Fraction(30), stream.frames or None, live)
-            aspect = stream.sample_aspect_ratio or Fraction(1)
-            check_size(round(stream.width * aspect) or 1, stream.height or 1, str(source))
+            codec = stream.codec_context
+            codec.thread_type = "SLICE" if live else "AUTO"  # frame threads add delay
+            clip = Clip(_fraction(stream.guessed_rate or 30), stream.frames or None, live)
+            aspect = _fraction(stream.sample_aspect_ratio or 1)
+            check_size(round(codec.width * aspect) or 1, codec.height or 1, str(source))
             start, time = None, 0.0
             for number, frame in enumerate(_frames(container, stream, live)):
                 stamp = float(number / clip.rate) if frame.time is None else frame.time
@@ -82,17 +83,17 @@ class Encoder:
     def __init__(self, container: Any, rate: Fraction, width: int, height: int) -> None:
         self._container = container
         self._stream = stream = container.add_stream("h264", rate.limit_denominator(1001))
-        stream.options = {"preset": "ultrafast", "crf": "23"}
-        stream.width, stream.height = width + width % 2, height + height % 2
-        stream.pix_fmt = "yuv420p"
-        stream.codec_context.colorspace = _BT601
-        stream.codec_context.time_base = stream.time_base = Fraction(1, _TICKS_A_SECOND)
+        self._size = width + width % 2, height + height % 2
+        codec = stream.codec_context
+        codec.options = {"preset": "ultrafast", "crf": "23"}
+        codec.width, codec.height = self._size
+        codec.pix_fmt, codec.colorspace = "yuv420p", _BT601
+        codec.time_base = stream.time_base = Fraction(1, _TICKS_A_SECOND)
         self._last_tick = -1
 
     def add(self, picture: Image, time: float) -> None:
-        size = self._stream.width, self._stream.height
-        if picture.shape[1::-1] != size:
-            picture = cv2.resize(picture, size)
+        if picture.shape[1::-1] != self._size:
+            picture = cv2.resize(picture, self._size)
         planes = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
         frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
         frame.pts = self._last_tick = max(self._last_tick + 1, round(time * _TICKS_A_SECOND))
@@ -109,6 +110,11 @@ def encoding(path: Path, rate: Fraction, width: int, height: int) -> Iterator[En
         encoder = Encoder(container, rate, width, height)
         yield encoder
         encoder.finish()
+
+
+def _fraction(ratio: Any) -> Fraction:
+    """PyAV has a type of its own for ratios."""
+    return Fraction(ratio.numerator, ratio.denominator)
 
 
 def _open(source: Source) -> Any:
