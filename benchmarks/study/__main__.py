@@ -16,14 +16,15 @@ from playdepth.world.job import generate
 
 def main(
     folder: Path,
-    steps: Annotated[int, typer.Option(help="The budget of every arm.")] = 1500,
+    steps: Annotated[int, typer.Option(help="The budget of a single-image arm.")] = 600,
     seeds: int = 2,
+    precision: Annotated[str, typer.Option(help="bfloat16 is faster on some CPUs.")] = "auto",
     workers: Annotated[int, typer.Option(help="Processes; they share one GPU.")] = 1,
     nyu: Annotated[Path | None, typer.Option(help="NYU v2, to score on as well.")] = None,
     arm: Annotated[list[str] | None, typer.Option(help="Run only these arms.")] = None,
     data_only: Annotated[bool, typer.Option(help="Stop once the data is there.")] = False,
 ) -> None:
-    study = Study(folder, steps, nyu)
+    study = Study(folder, steps, precision, nyu)
     jobs = [Job(name, seed) for seed in range(seeds) for name in ARMS] + list(map(Job, MATCHERS))
     jobs = [job for job in jobs if not arm or job.arm in arm]
     needed = {name for job in jobs if not study.scores(job) for name in job.sets}

@@ -38,6 +38,7 @@ class Study:
 
     folder: Path
     steps: int
+    precision: str = "auto"
     nyu: Path | None = None
 
     def data(self, name: str) -> Path:
@@ -102,7 +103,7 @@ class Study:
 
         arm = ARMS[job.arm]
         folder = self.data(arm.data)
-        recipe = recipe_for(arm, folder, job.seed, self.steps)
+        recipe = recipe_for(arm, folder, self.steps, seed=job.seed, precision=self.precision)
         # The street arms make different examples of their few pairs, so they share none.
         if arm.data != "streets" and folder not in _held:
             task = make_task(recipe.model, recipe.options)

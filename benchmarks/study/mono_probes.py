@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.study.arms import SIZE
+from benchmarks.study.arms import CAP, SIZE
 from playdepth import Sample, effects, evaluate, open_dataset
 from playdepth.arrays import Image, Map
 from playdepth.models.estimator import Estimator
@@ -17,11 +17,9 @@ from playdepth.models.network_input import fit_image
 from playdepth.training.frames import fit_map
 
 FRAMES = 150
-CAP = 80.0
-"""Metres."""
 _TINTS = [(1, 0.6, 0.25), (0.25, 0.55, 1), (0.4, 1, 0.4), (1, 0.35, 0.8)]  # gains of linear RGB
-_BLUR = 2.0  # sigma in pixels, of 128 across
-_SURFACE, _MARGIN = 28, 6  # the side of a flat window, and how much of its rim stays unpainted
+_BLUR = 1.5  # sigma in pixels, of 96 across
+_SURFACE, _MARGIN = 22, 5  # the side of a flat window, and how much of its rim stays unpainted
 
 
 def score_views(model: Estimator, views: Path) -> dict[str, float]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.study.mono_probes import CAP
+from benchmarks.study.arms import CAP
 from playdepth import evaluate, open_dataset
 from playdepth.arrays import Image
 from playdepth.matching.match import Match

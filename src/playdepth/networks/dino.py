@@ -1,4 +1,4 @@
-"""`dino`: a decoder for depth on a frozen DINOv2 encoder.
+"""`dino`: a decoder for depth on a DINOv2 encoder, which is frozen but for small adapters.
 
 The values of depth come from the encoder's tokens alone, at an eighth of the image's size. Pixels
 only decide, in three doublings, which neighbouring values each finer pixel takes. So edges move

@@ -81,6 +81,8 @@ def photographed(pair: Pair, rng: np.random.Generator) -> Pair:
             cv2.convertScaleAbs(v, alpha=contrast, beta=level * (1 - contrast))
             for v in (left, right)
         )
+    if rng.random() < 0.7:
+        left, right = _grained(pair._replace(left=left, right=right), rng)
     if rng.random() < 0.25:
         right = _relit(right, rng)
     if rng.random() < 0.1:
@@ -91,6 +93,28 @@ def photographed(pair: Pair, rng: np.random.Generator) -> Pair:
     if rng.random() < 0.25:
         left, right = effects.saturate(left, 0), effects.saturate(right, 0)
     return pair._replace(left=left, right=right)
+
+
+def _grained(pair: Pair, rng: np.random.Generator) -> tuple[Image, Image]:
+    """The faint grain of real paint and plaster, which both views see in the same place.
+
+    Rendered walls lack it, and would teach the network to ignore every weak match.
+    """
+    grain = cv2.GaussianBlur(
+        rng.standard_normal(pair.disparity.shape, np.float32), (0, 0), rng.uniform(0.6, 1.8)
+    )
+    grain *= np.exp(rng.uniform(-1.3, 0.5)) / grain.std()
+    y, x = np.indices(grain.shape, np.float32)
+    seen = cv2.remap(grain, x - np.nan_to_num(pair.disparity), y, cv2.INTER_LINEAR)
+    grains = np.where(pair.occluded, grain[::-1], seen), grain
+    # The dither keeps a grain of less than one grey level from being rounded away.
+    left, right = (
+        cv2.add(
+            view, cv2.merge([each + rng.random(x.shape, np.float32) - 0.5] * 3), dtype=cv2.CV_8U
+        )
+        for view, each in zip((pair.left, pair.right), grains, strict=True)
+    )
+    return left, right
 
 
 def _relit(image: Image, rng: np.random.Generator) -> Image:

@@ -52,8 +52,7 @@ def gather_opinions(
     lowest, highest = search.of(*frames, threads)
 
     def match(first: Grey, second: Grey, shrink: int = 1) -> Match:
-        size = (-(-width // shrink), -(-height // shrink))
-        pair = [framed(cv2.resize(v, size, interpolation=cv2.INTER_AREA)) for v in (first, second)]
+        pair = [framed(view if shrink == 1 else _shrunk(view, shrink)) for view in (first, second)]
         low, high = lowest // shrink, -(-highest // shrink)
         return clean(pair[0], find_winners(pair[0], pair[1], low, high, threads), low, threads)
 
@@ -75,6 +74,17 @@ def gather_opinions(
         half.confidence,
         cv2.resize(4 * quarter.disparity, (width // 2, height // 2)),
     )
+
+
+def _shrunk(grey: Grey, factor: int) -> Grey:
+    """A smaller view with its faint texture strengthened.
+
+    Averaging reveals detail of less than one grey level on a blank wall, which rounding would lose.
+    """
+    size = [-(-side // factor) for side in grey.shape[::-1]]
+    small = cv2.resize(grey.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    detail = (small - cv2.blur(small, (5, 5))).clip(-3, 3)
+    return cv2.addWeighted(small, 1, detail, 3, 0, dtype=cv2.CV_8U)
 
 
 @kernel

@@ -1,4 +1,4 @@
-# The decoder that ships as `dino`. The encoder runs in each step, so this needs a GPU.
+# The decoder and adapters that ship as `dino`. The encoder runs in each step, so use a GPU.
 model: dino
 options:
   adapter_rank: 12
