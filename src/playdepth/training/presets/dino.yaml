@@ -2,12 +2,12 @@
 model: dino
 options:
   adapter_rank: 12
-steps: 8000
-batch: 32
+steps: 1000
+batch: 16
 rate: 8e-4
 warmup: 0.04
 weight_decay: 0.05
 keep: last
-validations: 5
+validations: 2
 validation_frames: 96
 hold: true

@@ -15,7 +15,7 @@ options:
   blur: 1.5
   noise: 0.04
   border: 0.03
-steps: 20000
+steps: 8000
 batch: 32
 rate: 1e-3
 warmup: 0.03
