@@ -88,3 +88,11 @@ def test_libpng_reads_our_png_files(tmp_path, dtype, shape):
     samples = np.random.default_rng(0).integers(np.iinfo(dtype).max, size=shape, dtype=dtype)[::-1]
     write_png(tmp_path / "a.png", samples)
     np.testing.assert_array_equal(maps.read_png_samples(tmp_path / "a.png"), samples, strict=True)
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"(6, 8)", b"(-9,8)"), (b" 'shape'", b"b'shape'")])
+def test_a_damaged_npy_header_is_an_input_error(tmp_path, old, new):
+    maps.write_npy(path := tmp_path / "a.npy", np.ones((6, 8), np.float32))
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(InputError, match="not a readable NPY"):
+        maps.read_npy(path)

@@ -17,6 +17,8 @@ from playdepth.formats.png import write_png
 
 MAX_HEADER_BYTES = 4096
 
+_BAD_HEADER = (SyntaxError, TokenError, TypeError, OverflowError)  # NumPy parses one as Python
+_DAMAGE = (ValueError, RuntimeError, EOFError, IndexError, *_BAD_HEADER)
 _GAP = rb"(?:\s|#[^\n]*\n)+"
 _PFM_HEADER = re.compile(
     rb"P([fF])%b(\d{1,9})%b(\d{1,9})%b([-+]?)\d*\.?\d+\.?(?:[eE][-+]?\d+)?[ \t]*(\r\n|\s)"
@@ -149,7 +151,7 @@ def _reading(path: Path, format_name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, RuntimeError, EOFError, IndexError, SyntaxError, TokenError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{path} is not a readable {format_name} file ({error}). Export it again."
         ) from error
