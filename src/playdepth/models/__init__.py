@@ -26,7 +26,7 @@ MODELS = {
     "depth-anything": "playdepth.models.depth_anything:DepthAnything",
 }
 _TRANSFORMERS = "playdepth.models.huggingface:HuggingFaceModel"
-DEFAULT_STEREO = "sgm"
+DEFAULT_STEREO = "refined"
 DEFAULT_MONO = "dino"
 
 
