@@ -9,6 +9,7 @@ import typer
 from benchmarks.study.arms import ARMS
 from benchmarks.study.jobs import MATCHERS, Job, Study
 from benchmarks.study.sets import SETS
+from benchmarks.study.sheet import write_street_sheet
 from benchmarks.study.tables import print_tables
 from playdepth import runner
 from playdepth.world.job import generate
@@ -42,6 +43,8 @@ def main(
         print(f"{job}: {'done' if done else 'FAILED'}", file=sys.stderr)
         failed += [] if done else [str(job)]
     print_tables(study, range(seeds))
+    if (folder / "errors").is_dir():
+        write_street_sheet(folder / "errors", folder / "streets.jpg")
     if failed:
         sys.exit(f"error: these failed: {', '.join(failed)}")
 

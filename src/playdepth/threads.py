@@ -36,12 +36,16 @@ def for_each(
                 other.result()
 
 
-def row_bands(height: int, rows: int) -> list[tuple[int, int]]:
-    """(top, bottom) of an even number of equal bands, of at most `rows` rows each.
+def row_bands(height: int, rows: int, head_start: int = 0) -> list[tuple[int, int]]:
+    """(top, bottom) of an even number of like bands, of about `rows` rows or fewer.
 
-    They depend on the image alone, so results do not change with the number of threads.
+    They depend on the image alone, so results do not change with the number of threads. Of only
+    two, the first gets up to `head_start` more rows, which it does while the second thread wakes.
     """
     count = min(height, 2 * -(-height // (2 * rows)))
+    if count == 2:
+        middle = (height + min(head_start, height // 4)) // 2
+        return [(0, middle), (middle, height)]
     return [(height * band // count, height * (band + 1) // count) for band in range(count)]
 
 

@@ -28,6 +28,8 @@ from playdepth.threads import for_each, row_bands
 Words = NDArray[np.uint16]
 
 _BAND_ROWS = 256
+_WAKING_PIXELS = 10_000
+"""About how many pixels one thread cleans while another wakes up."""
 _HALO_ROWS = 19
 """The filters' whole reach, so that bands leave no seams."""
 _LEAST_SUPPORT = 5
@@ -43,7 +45,7 @@ def clean(left: Grey, winners: Winners, lowest: int, threads: int | None = None)
     match = Match(*(np.empty(shape, dtype) for dtype in (np.float32, np.float32, bool, bool)))
     for_each(
         lambda band: _clean_band(left, *winners, lowest, *band, *match),
-        row_bands(shape[0], _BAND_ROWS),
+        row_bands(shape[0], _BAND_ROWS, _WAKING_PIXELS // shape[1]),
         threads,
     )
     return match

@@ -46,6 +46,8 @@ NO_CONTRAST = 4
 BAND_ROWS = 144
 """Bands are matched independently, which is what lets threads share the work."""
 _RUN_UP_ROWS = 8
+_WAKING_COSTS = 250_000
+"""About how many costs one thread works out while another wakes up."""
 _NEVER = 255
 _RIVAL, _BELOW, _OVER, _RIGHT, _OWN, _AWAY = range(6)
 # On a slant, two left pixels fairly share one right pixel, at nearly the same cost.
@@ -74,9 +76,10 @@ def find_winners(
     shape = (left.shape[0] - 2 * RADIUS, left.shape[1])
     steps = np.empty(shape, np.uint16)
     winners = Winners(steps, np.empty(shape, np.uint8), np.empty(shape, np.uint8))
+    count = highest - lowest + 1
     for_each(
-        lambda band: _match_band(left, right, lowest, highest - lowest + 1, *band, *winners),
-        row_bands(shape[0], BAND_ROWS),
+        lambda band: _match_band(left, right, lowest, count, *band, *winners),
+        row_bands(shape[0], BAND_ROWS, _RUN_UP_ROWS + _WAKING_COSTS // (shape[1] * count)),
         threads,
     )
     return winners
