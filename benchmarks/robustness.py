@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 import playdepth
+from benchmarks.tables import DATA, print_table
 from playdepth.arrays import Image, Matrix
 from playdepth.models.estimator import Estimator
 from playdepth.rectification.alignment import align
@@ -17,7 +18,6 @@ from playdepth.rectification.calibrate import Calibration, calibrate
 from playdepth.rectification.shots import list_shots
 from playdepth.sample import Sample
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SETS = "middlebury/MiddEval3", "middlebury/2003", "eth3d", "kitti2015", "kitti2012"
 SQUARE = 0.025
 # Where the carpet lies in EuRoC's rectified left view, as (top, bottom, left, right).
@@ -44,8 +44,8 @@ def toed_in(sample: Sample) -> tuple[Image, Image]:
     return sample.left[:, shift:], sample.right[:, :-shift]
 
 
-def check_rows(samples: list[Sample]) -> Iterator[tuple[str, str]]:
-    model, ranged = playdepth.load("sgm"), playdepth.load("sgm", max_disparity=127)
+def check_rows(name: str, samples: list[Sample]) -> Iterator[tuple[str, str]]:
+    model, ranged = playdepth.load(name), playdepth.load(name, max_disparity=127)
 
     def count(results: Iterator[bool]) -> str:
         return f"{sum(results)} of {len(samples)}"
@@ -60,10 +60,10 @@ def check_rows(samples: list[Sample]) -> Iterator[tuple[str, str]]:
     yield "swapped pairs corrected, searching 0 to 127", count(swapped)
 
 
-def drift_rows(samples: list[Sample]) -> Iterator[tuple[str, str]]:
+def drift_rows(name: str, samples: list[Sample]) -> Iterator[tuple[str, str]]:
     moved = [replace(sample, right=drifted(sample.right)) for sample in samples]
     clean, mended, raw = (
-        playdepth.evaluate(playdepth.load("sgm", checks=checks), pairs).scores["bad-2"]
+        playdepth.evaluate(playdepth.load(name, checks=checks), pairs).scores["bad-2"]
         for pairs, checks in ((samples, True), (moved, True), (moved, False))
     )
     yield "Middlebury bad-2, clean", f"{clean:.2f}%"
@@ -126,11 +126,11 @@ def calibration_rows(folder: Path) -> Iterator[tuple[str, str]]:
     yield "board left out: worst bend, RMS", f"{bend:.2%} of its width"
 
 
-def euroc_floor(folder: Path, name: str) -> tuple[float, float]:
+def euroc_floor(model: str, folder: Path, name: str) -> tuple[float, float]:
     """The floor's RMS distance from a plane, and the camera's height above it, in metres."""
     cameras = folder / "mav0" / "cam0", folder / "mav0" / "cam1"
     rig = playdepth.read_rig(*(camera / "sensor.yaml" for camera in cameras))
-    result = playdepth.load("sgm").predict(*(camera / "data" / name for camera in cameras), rig)
+    result = playdepth.load(model).predict(*(camera / "data" / name for camera in cameras), rig)
     top, bottom, left, right = EUROC_FLOOR
     window = np.s_[top:bottom, left:right]
     points = result.camera.unproject(result.depth)[window][result.trusted()[window]]
@@ -138,24 +138,27 @@ def euroc_floor(folder: Path, name: str) -> tuple[float, float]:
     return float(plane_distances(points).std()), float(abs(points.mean(axis=0) @ normal))
 
 
-def euroc_rows(folder: Path) -> Iterator[tuple[str, str]]:
+def euroc_rows(model: str, folder: Path) -> Iterator[tuple[str, str]]:
     names = [path.name for path in (folder / "mav0" / "cam0" / "data").glob("*.png")]
-    bend, height = max(euroc_floor(folder, name) for name in names)
+    bend, height = max(euroc_floor(model, folder, name) for name in names)
     yield "EuRoC floor, worst frame", f"{bend * 1000:.0f} mm RMS from a plane {height:.2f} m below"
 
 
+def model_rows(model: str, sets: list[list[Sample]]) -> Iterator[tuple[str, str]]:
+    yield from check_rows(model, [sample for samples in sets for sample in samples])
+    yield from drift_rows(model, sets[0])
+    yield from euroc_rows(model, DATA / "cameras" / "euroc")
+
+
 def main() -> None:
+    if not DATA.is_dir():
+        print(f"These tables need the real pairs in {DATA}.")
+        return
     sets = [list(playdepth.open_dataset(DATA / name)) for name in SETS]
-    print("| measure | result |\n|---|---|")
-    for rows in (
-        cost_rows(sets[0]),
-        check_rows([sample for samples in sets for sample in samples]),
-        drift_rows(sets[0]),
-        calibration_rows(DATA / "cameras" / "opencv_chessboard"),
-        euroc_rows(DATA / "cameras" / "euroc"),
-    ):
-        for measure, result in rows:
-            print(f"| {measure} | {result} |", flush=True)
+    board = calibration_rows(DATA / "cameras" / "opencv_chessboard")
+    print_table(("measure", "result"), [*cost_rows(sets[0]), *board])
+    columns = zip(model_rows("sgm", sets), model_rows("refined", sets), strict=True)
+    print_table(("measure", "`sgm`", "`refined`"), ((*fast, best[1]) for fast, best in columns))
 
 
 if __name__ == "__main__":

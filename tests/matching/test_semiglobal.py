@@ -58,7 +58,7 @@ def test_census_holds_the_plain_bits():
 @pytest.mark.parametrize(("lowest", "highest"), [(0, 31), (-7, 40), (2, 12)])
 def test_winners_are_those_of_the_plain_algorithm(lowest, highest):
     # Both bands of so low an image start from its first row.
-    left, right = (view[..., 0] for view in with_card(16, 70, 3, 11, (3, 30, 10))[:2])
+    left, right = (view[..., 0] for view in with_card(14, 70, 3, 11, (2, 30, 10))[:2])
     totals = plain_totals(left, right, np.arange(lowest, highest + 1))
     winner = totals.argmin(-1)
     below, best, over = (
