@@ -117,8 +117,12 @@ def plot(times, errors, path):
     for (dataset, (_, metric)), marker in zip(SETS.items(), "os^", strict=True):
         values = [errors[name][dataset][metric] for name in times]
         axes.scatter(list(times.values()), values, marker=marker, label=f"{dataset}, {metric}")
-    axes.set(xscale="log", yscale="log", ylabel="bad pixels, %")
-    axes.set_xticks(list(times.values()), [f"{name}\n{ms:.0f} ms" for name, ms in times.items()])
+    for name, ms in times.items():
+        middle = median(errors[name][dataset][metric] for dataset, (_, metric) in SETS.items())
+        axes.annotate(name, (ms, middle), (9, -3), textcoords="offset points")
+    axes.set(xscale="log", yscale="log", xlabel="milliseconds at 741x500", ylabel="bad pixels, %")
+    axes.margins(x=0.15)
+    axes.set_xticks(ticks := [5, 10, 20, 50, 100], map(str, ticks))
     axes.set_yticks(ticks := [3, 5, 10, 20, 50], map(str, ticks))
     axes.minorticks_off()
     axes.grid(alpha=0.3)

@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import playdepth
+from playdepth.models.encoder import find_encoder
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -18,6 +21,16 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the real evaluation data in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def dino():
+    """The shipped single-image default, whose encoder comes from the Hub on first use."""
+    try:
+        find_encoder("facebook/dinov2-small")
+    except playdepth.PlaydepthError as error:
+        pytest.skip(str(error))
+    return playdepth.load("dino")
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from tests import box_scene
 ROOT = Path(__file__).resolve().parents[2]
 
 
+@pytest.mark.usefixtures("dino")
 def test_the_guide_works_word_for_word(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     guide = (ROOT / "docs" / "photo-to-3d.md").read_text(encoding="utf-8")

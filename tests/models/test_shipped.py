@@ -1,0 +1,60 @@
+"""The weights that come with the package."""
+
+import numpy as np
+import pytest
+
+import playdepth
+from playdepth.models.modelfile import read_card, shipped
+from playdepth.world.frames import render_frames
+from playdepth.world.settings import Settings
+
+NAMES = ("refined", "dino", "gfd", "coarse-refine")
+
+
+def unseen(kind, count, **settings):
+    settings = Settings(320, 240, seed=77, mix={kind: 1}, views=1, hours=(9, 15), **settings)
+    return list(render_frames(settings, range(count)))
+
+
+@pytest.fixture(scope="module")
+def rooms():
+    return unseen("rooms", 8)
+
+
+def error_against_a_constant_map(model, samples):
+    rows = playdepth.evaluate(model, samples).rows
+    return rows["depth"].scores["AbsRel"] / rows["constant map"].scores["AbsRel"]
+
+
+def test_they_are_small_and_saw_only_rendered_frames():
+    sizes = [shipped(name).stat().st_size for name in NAMES]
+    assert max(sizes) <= 8e6
+    assert sum(sizes) <= 20e6
+    for card in map(read_card, map(shipped, NAMES)):
+        assert card.licence == "MIT"
+        assert card.data
+        assert all(each["source"] == "world" or each["licence"] for each in card.data)
+
+
+def test_gfd_reads_rooms(rooms):
+    assert error_against_a_constant_map("gfd", rooms) < 0.8
+
+
+def test_dino_reads_rooms(dino, rooms):
+    assert error_against_a_constant_map(dino, rooms) < 0.5
+
+
+def test_dino_finds_the_sky(dino):
+    for sample in unseen("nature", 3, stereo=False, weathers={"sunny": 1}):
+        sky = np.isposinf(dino.predict(sample.left).depth)
+        assert np.mean(sky == np.isposinf(sample.depth)) > 0.9
+
+
+def test_refined_beats_sgm(rooms):
+    refined, sgm = (playdepth.evaluate(name, rooms).scores for name in ("refined", "sgm"))
+    assert refined["bad-2"] < 0.8 * sgm["bad-2"]
+
+
+def test_refined_on_real_pairs(real_data):
+    pairs = playdepth.open_dataset(real_data / "eth3d")
+    assert playdepth.evaluate("refined", pairs).scores["bad-1"] < 4
