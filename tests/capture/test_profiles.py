@@ -99,11 +99,11 @@ def test_minetest_relights_one_view_over_one_depth_map(needs, tmp_path):
 @pytest.mark.parametrize("game", ["openarena", "supertuxkart", "redeclipse"])
 def test_a_large_game_plays_by_itself(needs, tmp_path, game):
     needs("Xvfb", "cc", game)
-    record(game, tmp_path, count=2, size=(320, 180), stereo=True, headless=True)
+    record(game, tmp_path, count=2, size=(320, 200), stereo=True, headless=True)
     frames = list(open_dataset(tmp_path))
     assert len(frames) == 2
     for frame in frames:
-        assert (frame.kind, frame.left.shape) == (Kind.SCALE, (180, 320, 3))
+        assert (frame.kind, frame.left.shape) == (Kind.SCALE, (200, 320, 3))
         assert 50 < frame.camera.fov < 110
         assert not find_faults(frame)
 

@@ -196,6 +196,16 @@ def test_a_newer_or_damaged_manifest_is_refused(tmp_path):
         DatasetWriter(tmp_path)
 
 
+def test_a_frame_that_lists_a_number_among_its_files_is_named(tmp_path):
+    with DatasetWriter(tmp_path) as writer:
+        writer.append(Sample(np.zeros((4, 4, 3), np.uint8)))
+    (path,) = tmp_path.glob("frames/*/*.zip")
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("frame.json", json.dumps({"rig": None, "files": [7]}))
+    with pytest.raises(InputError, match=path.name):
+        open_dataset(tmp_path)[0]
+
+
 def test_a_damaged_frame_is_named_or_reads_as_it_was(tmp_path):
     sample = boxes(height=24, width=48)
     dataset = stored(tmp_path, sample)

@@ -291,7 +291,7 @@ def test_real_pairs_clean_swapped_and_drifted(real_data):
 
 
 def test_the_euroc_floor_is_flat(real_data):
-    bend, _ = euroc_floor(real_data / "cameras" / "euroc", "1403715273262142976.png")
+    bend, _ = euroc_floor("refined", real_data / "cameras" / "euroc", "1403715273262142976.png")
     assert bend < 0.015
 
 

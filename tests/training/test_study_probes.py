@@ -42,7 +42,7 @@ def test_a_matcher_finds_the_whole_step_in_random_dots():
 
 
 def test_the_single_image_arms_are_of_one_size(tmp_path):
-    recipes = [recipe_for(arm, tmp_path, 0, 1) for arm in ARMS.values() if arm.data != "streets"]
+    recipes = [recipe_for(arm, tmp_path, 1) for arm in ARMS.values() if arm.data != "streets"]
     networks = [make_task(recipe.model, recipe.options).network() for recipe in recipes]
     sizes = [sum(weight.numel() for weight in network.parameters()) for network in networks]
     assert max(sizes) < 1.25 * min(sizes)

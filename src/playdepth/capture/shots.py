@@ -52,6 +52,10 @@ def watch(game: Game, metres_per_unit: float | None, interval: float) -> Iterato
     while True:
         frame = game.finish()
         described, now = mode == Mode.DESCRIBE, time.monotonic()
+        # With every frame wanted, the game need not wait to hear which passes to read again.
+        early = bool(not interval and frame.depth and not misses)
+        if early:
+            game.begin(mode, None)
         scene = game.analyse(frame)
         missed = scene is not None and not was_read_back(frame, scene)
         misses = misses + 1 if missed else 0
@@ -59,7 +63,8 @@ def watch(game: Game, metres_per_unit: float | None, interval: float) -> Iterato
         if described and not retry:
             due = now + interval
         mode = Mode.DESCRIBE if now >= due else Mode.PLAY
-        game.begin(mode, None)
+        if not early:
+            game.begin(mode, None)
         if scene and (sample := decode(frame, scene, metres_per_unit)):
             yield sample, scene.projection
         elif described and not retry:

@@ -33,6 +33,7 @@ _JPEG = (
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, zstandard.ZstdError, cv2.error, OSError, EOFError),
     *(ArithmeticError, LookupError, RuntimeError, SyntaxError, TokenError, TypeError, ValueError),
+    AttributeError,
 )
 
 

@@ -32,12 +32,12 @@ class ZBuffer:
 
     def depth(self, stored: ArrayLike) -> Map:
         """z in the planes' unit. The far plane is sky (+inf); values outside [0, 1] are NaN."""
-        nearness = np.array(stored, np.float64)
-        if not self.reversed:
-            np.subtract(1, nearness, out=nearness)
-        inverse = nearness * (1 / self.near - 1 / self.far) + 1 / self.far
+        # Only this subtraction needs all of the stored digits.
+        nearness = np.asarray(stored if self.reversed else 1 - np.asarray(stored), np.float32)
+        inverse = nearness * np.float32(1 / self.near - 1 / self.far)
+        inverse += np.float32(1 / self.far)
         with np.errstate(divide="ignore", over="ignore"):
-            depth = (1 / inverse).astype(np.float32)
+            depth = 1 / inverse
         depth[(nearness == 0) | (inverse <= 0)] = np.inf
         depth[(nearness < 0) | (nearness > 1)] = np.nan
         return depth
