@@ -1,9 +1,11 @@
 """Layers that both papers' networks are built from."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 Upsampling = Literal["subpixel", "bilinear", "transposed"]
 
@@ -69,3 +71,11 @@ def doubling(inputs: int, outputs: int, method: Upsampling) -> nn.Module:
         # ICNR: a pixel's four children start equal, so there is no checkerboard to unlearn.
         layer.weight.copy_(layer.weight[:outputs].repeat_interleave(4, dim=0))
     return nn.Sequential(layer, nn.PixelShuffle(2))
+
+
+def shifted(maps: Tensor, offsets: Sequence[tuple[int, int]], border: str) -> Tensor:
+    """(B, C, h, w) maps as read at each (dy, dx), one after another along the channels."""
+    (height, width), reach = maps.shape[2:], max(abs(step) for each in offsets for step in each)
+    padded = functional.pad(maps, [reach] * 4, border)
+    starts = [(reach + dy, reach + dx) for dy, dx in offsets]
+    return torch.cat([padded[:, :, y : y + height, x : x + width] for y, x in starts], dim=1)

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from playdepth.networks.blocks import shifted
+
 BLOCK = 4
 """Cells along a block's side."""
 _RINGS = (1, 2, 4, 7, 11, 17)
@@ -33,9 +35,12 @@ class PlaneFit(nn.Module):
         `context` has a vector for each block.
         """
         logits, likeness = self.head(context).float().split([len(_OFFSETS), _LIKENESS], dim=1)
-        mass = functional.avg_pool2d(trust.exp(), BLOCK)
-        level = functional.avg_pool2d(trust.exp() * cells, BLOCK) / mass
-        others = _around(torch.cat([mass, level, likeness], dim=1))
+        odds = trust.exp()
+        mass = functional.avg_pool2d(odds, BLOCK)
+        level = functional.avg_pool2d(odds * cells, BLOCK) / mass
+        # Beyond the borders the mass is zero, so nothing there counts.
+        others = shifted(torch.cat([mass, level, likeness], dim=1), _OFFSETS, "constant")
+        others = others.unflatten(1, (len(_OFFSETS), -1))
         unlike = (others[:, :, 2:] - likeness[:, None]).square().sum(2)
         weights = others[:, :, 0] * (logits - unlike).clamp(-20, 20).exp()
         weights = weights / weights.sum(1, keepdim=True)
@@ -54,12 +59,3 @@ class PlaneFit(nn.Module):
         rows = height + slope_y * self.within[:, None, None]
         planes = rows[:, :, None] + (slope_x * self.within[:, None, None])[:, None]
         return functional.pixel_shuffle(planes.flatten(1, 2), BLOCK)
-
-
-def _around(blocks: Tensor) -> Tensor:
-    """(B, C, h, w) to (B, offsets, C, h, w), with zeros beyond the borders."""
-    (height, width), reach = blocks.shape[2:], _RINGS[-1]
-    padded = functional.pad(blocks, [reach] * 4)
-    starts = [(reach + dy, reach + dx) for dy, dx in _OFFSETS]
-    shifted = torch.cat([padded[:, :, y : y + height, x : x + width] for y, x in starts], dim=1)
-    return shifted.unflatten(1, (len(starts), -1))

@@ -17,7 +17,7 @@ from torch.nn import functional
 from playdepth.matching.refinement.candidates import COUNT
 from playdepth.matching.refinement.features import CHANNELS, UNIT
 from playdepth.matching.semiglobal import STEPS
-from playdepth.networks.blocks import ResidualBlock, conv
+from playdepth.networks.blocks import ResidualBlock, conv, shifted
 from playdepth.networks.planes import PlaneFit
 
 _REACHES = (12, 3)
@@ -105,7 +105,7 @@ class Refiner(nn.Module):
         for reach, lender in zip(_REACHES, lenders, strict=True):
             borrowed = _borrow(borrowed, lender, slope / 4, reach)
 
-        corners = _neighbours(borrowed, _CORNERS, 1)
+        corners = shifted(borrowed, _CORNERS, "replicate")
         steps = functional.softsign(torch.cat([base, corners[:, 1:]], 1) - borrowed)
         mixed = self.pixel_stem(features) + self.pixel_context(seen) + self.pixel_steps(steps)
         head = self.pixel_head(self.pixel_body(mixed.relu()).relu()).float()
@@ -137,16 +137,9 @@ def _pointwise(inputs: int, outputs: int, scale: float = 1.0) -> nn.Conv2d:
     return layer
 
 
-def _neighbours(cells: Tensor, directions: Sequence[tuple[int, int]], reach: int) -> Tensor:
-    """(B, 1, h, w) to a channel for each direction, with the borders repeated."""
-    height, width = cells.shape[2:]
-    padded = functional.pad(cells, [reach] * 4, "replicate")
-    starts = [(reach * (1 + dy), reach * (1 + dx)) for dy, dx in directions]
-    return torch.cat([padded[:, :, y : y + height, x : x + width] for y, x in starts], 1)
-
-
 def _borrow(cells: Tensor, logits: Tensor, slope: Tensor, reach: int) -> Tensor:
     """Blend each cell with eight others, each carried to it along the cell's (dy, dx) slope."""
-    dy, dx = (reach * cells.new_tensor(axis)[:, None, None] for axis in zip(*_AROUND, strict=True))
-    options = _neighbours(cells, _AROUND, reach) - dy * slope[:, :1] - dx * slope[:, 1:]
+    offsets = [(reach * dy, reach * dx) for dy, dx in _AROUND]
+    dy, dx = (cells.new_tensor(axis)[:, None, None] for axis in zip(*offsets, strict=True))
+    options = shifted(cells, offsets, "replicate") - dy * slope[:, :1] - dx * slope[:, 1:]
     return Choice(options, logits).blend()[:, None]
