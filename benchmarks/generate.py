@@ -1,6 +1,5 @@
 """The whole `playdepth generate` command: frames a second, and memory as a run goes on."""
 
-import argparse
 import os
 import subprocess
 import sys
@@ -23,11 +22,11 @@ def measure(options, count):
         return f"{count / (time.perf_counter() - start):.1f}", f"{usage.ru_maxrss / 1024:.0f}"
 
 
-def main(long_run=2000):
+def main():
     measure(PAIRS, 8)  # compiles the kernels
     jobs = [
         ("pairs, 512x384", PAIRS, 200),
-        ("pairs, 512x384", PAIRS, long_run),
+        ("pairs, 512x384", PAIRS, 2000),
         ("pairs, 1600x1200", "--size 1600x1200", 24),
         ("single views, 336x252", VIEWS, 1000),
     ]
@@ -36,6 +35,4 @@ def main(long_run=2000):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--long-run", type=int, default=2000, metavar="FRAMES")
-    main(parser.parse_args().long_run)
+    main()

@@ -105,7 +105,9 @@ def test_minetest_relights_one_view_over_one_depth_map(needs, tmp_path):
     assert noon.left.mean() > 1.1 * dusk.left.mean() > 1.5 * night.left.mean()
     assert np.abs(rain.left.astype(int) - noon.left).mean() > 0.05 * noon.left.mean()
     # The world is made of one-metre cubes, so its level faces lie whole metres apart.
-    assert abs(np.exp(2j * np.pi * level_heights(noon)).mean()) > 0.7
+    heights = level_heights(noon)
+    assert np.ptp(heights) > 0.9
+    assert abs(np.exp(2j * np.pi * heights).mean()) > 0.7
 
 
 @pytest.mark.parametrize("game", ["openarena", "supertuxkart", "redeclipse"])

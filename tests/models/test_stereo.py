@@ -290,8 +290,9 @@ def test_real_pairs_clean_swapped_and_drifted(real_data):
         assert codes(SGM.predict(left, drifted(right), rig)) == ["drift"]
 
 
-def test_the_euroc_floor_is_flat(real_data):
-    bend, _ = euroc_floor("refined", real_data / "cameras" / "euroc", "1403715273262142976.png")
+@pytest.mark.parametrize("name", ["sgm", "refined"])
+def test_the_euroc_floor_is_flat(real_data, name):
+    bend, _ = euroc_floor(name, real_data / "cameras" / "euroc", "1403715273262142976.png")
     assert bend < 0.015
 
 
