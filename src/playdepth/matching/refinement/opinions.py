@@ -14,6 +14,7 @@ from playdepth.kernels import kernel
 from playdepth.matching.cleanup import clean
 from playdepth.matching.cost import MARGIN, census, framed, to_grey
 from playdepth.matching.match import Match
+from playdepth.matching.refinement.levelling import levelled
 from playdepth.matching.search_range import SearchRange
 from playdepth.matching.semiglobal import STEPS, find_winners
 
@@ -24,10 +25,11 @@ class Opinions(NamedTuple):
     image: Image
     left: Grey
     right: Grey
+    """Levelled with the left view."""
     left_bits: NDArray[np.uint32]
     right_bits: NDArray[np.uint32]
     match: Match
-    """What `sgm` gives."""
+    """What `sgm` gives for the levelled pair."""
     unfiltered: Map
     """Its winners before any filter: noisy, but with thin parts intact."""
     from_right: Map
@@ -48,19 +50,21 @@ def gather_opinions(
     image = cv2.copyMakeBorder(left, *border)
     greys = to_grey(image), cv2.copyMakeBorder(to_grey(right), *border)
     height, width = greys[0].shape
-    frames = framed(greys[0]), framed(greys[1])
-    lowest, highest = search.of(*frames, threads)
+    lowest, highest = search.of(framed(greys[0]), framed(greys[1]), threads)
 
     def match(first: Grey, second: Grey, shrink: int = 1) -> Match:
         pair = [framed(view if shrink == 1 else _shrunk(view, shrink)) for view in (first, second)]
         low, high = lowest // shrink, -(-highest // shrink)
         return clean(pair[0], find_winners(pair[0], pair[1], low, high, threads), low, threads)
 
+    half = match(*greys, 2)
+    greys = greys[0], levelled(*greys, half)
+    frames = framed(greys[0]), framed(greys[1])
     winners = find_winners(*frames, lowest, highest, threads)
     # Turned upside down, the right view is a left view.
     turned = match(cv2.flip(greys[1], -1), cv2.flip(greys[0], -1))
     from_right, from_right_confidence = _seen_from_left(turned.disparity, turned.confidence)
-    half, quarter = match(*greys, 2), match(*greys, 4)
+    quarter = match(*greys, 4)
     return Opinions(
         image,
         *greys,
