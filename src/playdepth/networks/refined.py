@@ -33,9 +33,12 @@ class Choice(NamedTuple):
     options: Tensor
     logits: Tensor
 
+    def weights(self) -> Tensor:
+        # A softmax would transpose to reach this axis; this is twice as fast.
+        return self.logits.clamp(-30, 30).exp()
+
     def blend(self) -> Tensor:
-        # ONNX Runtime's softmax would transpose to reach this axis; this is twice as fast.
-        weights = self.logits.clamp(-30, 30).exp()
+        weights = self.weights()
         return (weights * self.options).sum(-3) / weights.sum(-3)
 
 
@@ -96,7 +99,7 @@ class Refiner(nn.Module):
         seen, _, blocks, *_ = self._look(features)
 
         sizes = [COUNT, *[len(_AROUND)] * len(_REACHES), 2, 1, 1, 1]
-        head = self.cell_head(seen).float()
+        head = _planar(self.cell_head(seen))
         logits, *lenders, slope, nudge, trust, gate = head.split(sizes, dim=1)
         cell_choice = Choice(candidates[:, :COUNT], logits)
         chosen, trust = cell_choice.blend()[:, None] + nudge, trust.clamp(-10, 10)
@@ -108,7 +111,7 @@ class Refiner(nn.Module):
         corners = shifted(borrowed, _CORNERS, "replicate")
         steps = functional.softsign(torch.cat([base, corners[:, 1:]], 1) - borrowed)
         mixed = self.pixel_stem(features) + self.pixel_context(seen) + self.pixel_steps(steps)
-        head = self.pixel_head(self.pixel_body(mixed.relu()).relu()).float()
+        head = _planar(self.pixel_head(self.pixel_body(mixed.relu()).relu()))
         logits, nudge, right, occluded = head.split([4 * _PIXEL_OPTIONS, 4, 4, 4], dim=1)
         options = []
         for pixel in range(4):
@@ -135,6 +138,11 @@ def _pointwise(inputs: int, outputs: int, scale: float = 1.0) -> nn.Conv2d:
     layer = nn.Conv2d(inputs, outputs, 1)
     nn.init.normal_(layer.weight, std=scale / inputs**0.5)
     return layer
+
+
+def _planar(head: Tensor) -> Tensor:
+    """Convolutions train fastest with channels last, and arithmetic on maps with channels first."""
+    return head.contiguous().float()
 
 
 def _borrow(cells: Tensor, logits: Tensor, slope: Tensor, reach: int) -> Tensor:

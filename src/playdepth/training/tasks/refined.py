@@ -142,4 +142,5 @@ def _miss(choice: Choice, truth: Tensor) -> Tensor:
     """Minus the log of the weight on options that are about as good as the best one."""
     penalties = _penalty(choice.options.detach() - truth.unsqueeze(-3))
     regret = (penalties - penalties.amin(-3, keepdim=True)).clamp(max=2.5)
-    return -(choice.logits.log_softmax(-3) - regret.square()).logsumexp(-3)
+    weights = choice.weights()
+    return (weights.sum(-3) / (weights * (-regret.square()).exp()).sum(-3)).log()
