@@ -14,6 +14,9 @@ PAGES = {
     "generate": "world",
     "datasets": "datasets",
     "capture": "capture",
+    "importing": "import",
+    "evaluation": "evaluation",
+    "viewer": "viewer",
     "training": "training",
 }
 

@@ -1,26 +1,21 @@
 """Reading images and writing every layer, at two sizes, each beside its floor."""
 
 import tempfile
-import timeit
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+import OpenEXR
 from skimage.data import stereo_motorcycle
 
 import playdepth
-from benchmarks.tables import print_table
+from benchmarks.tables import milliseconds, print_table
 from playdepth.formats.images import read_image, write_image
 from playdepth.outputs import LAYERS
 
 SIZES = (741, 500), (4000, 3000)
-
-
-def milliseconds(work: Callable[[], object]) -> float:
-    return 1000 * min(timeit.repeat(work, number=1, repeat=2))
 
 
 def resized(result: playdepth.Prediction, size: tuple[int, int]) -> playdepth.Prediction:
@@ -41,12 +36,21 @@ def resized(result: playdepth.Prediction, size: tuple[int, int]) -> playdepth.Pr
     )
 
 
-def floor(path: Path) -> float:
-    """The time to store the file's finished content: OpenCV's PNG encoder, or else the disk."""
+def floor(path: Path, result: playdepth.Prediction) -> float:
+    """The time of the library calls that any writer of this file needs."""
     if path.suffix == ".png":
         samples = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
         return milliseconds(partial(cv2.imwrite, str(path), samples))
-    return milliseconds(partial(path.write_bytes, path.read_bytes()))
+    if path.suffix == ".exr":
+        return milliseconds(partial(OpenEXR.File(str(path)).write, str(path)))
+    steps = [partial(path.write_bytes, path.read_bytes())]
+    if path.name.endswith("depth.npy"):
+        steps.append(lambda: np.where(result.confidence > 0.5, result.depth, np.float32(np.nan)))
+    if path.suffix in (".ply", ".glb"):
+        steps.append(partial(cv2.reprojectImageTo3D, result.disparity, np.eye(4)))
+    if path.name.endswith("mesh.glb"):
+        steps.append(partial(cv2.imencode, ".jpg", result.image))
+    return sum(map(milliseconds, steps))
 
 
 def main() -> None:
@@ -64,7 +68,7 @@ def main() -> None:
                 rows.setdefault(f"read `{path.suffix}`", []).extend(f"{t:.0f}" for t in times)
             for layer in LAYERS:
                 ours = milliseconds(partial(result.save, folder, layer))
-                times = [ours, floor(Path(folder, f"result.{layer}"))]
+                times = [ours, floor(Path(folder, f"result.{layer}"), result)]
                 rows.setdefault(f"`{layer}`", []).extend(f"{t:.0f}" for t in times)
     headings = [each for width, height in SIZES for each in (f"{width}x{height}", "floor")]
     print_table(["ms", *headings], ([name, *cells] for name, cells in rows.items()))

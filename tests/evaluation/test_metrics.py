@@ -69,3 +69,14 @@ def test_the_published_crops():
     assert slices(PROTOCOLS["kitti"].crop, (375, 1242)) == np.s_[153:371, 44:1197]
     assert slices(PROTOCOLS["make3d-monodepth2"].crop, (55, 305)) == np.s_[17:38, 0:305]
     assert slices(PROTOCOLS["make3d-monodepth2"].shown, (2272, 1704)) == np.s_[710:1562, 0:1704]
+
+
+def test_a_large_map_scores_as_one_piece():
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(1, 9, 100_001).astype(np.float32)
+    estimate = truth * np.linspace(1, 3, len(truth), dtype=np.float32)
+    depth, logs = metrics.depth_errors(estimate, truth), np.log(estimate / truth)
+    assert depth["RMSE-SI"].value == pytest.approx(logs.std(), rel=1e-5)
+    assert depth["AbsRel"].value == pytest.approx(1, rel=1e-5)
+    bad = metrics.disparity_errors(estimate, truth)["bad-2"]
+    assert bad.value == pytest.approx(100 * np.mean(estimate - truth > 2))

@@ -60,7 +60,8 @@ def align(
         return estimate
     with np.errstate(all="ignore"):
         if alignment is Alignment.MEDIAN:
-            return estimate * (np.median(target) / np.median(source))
+            wanted, found = (np.median(each, overwrite_input=True) for each in (target, source))
+            return estimate * (wanted / found)
         if alignment is Alignment.INVERSE:
             scale, shift = _fit_line(np.reciprocal(source), np.reciprocal(target))
             return np.reciprocal(np.maximum(scale / estimate + shift, 0))

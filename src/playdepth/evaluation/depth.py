@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import cv2
@@ -51,7 +52,7 @@ class Truth:
         part = np.where((part > protocol.near) & (part < protocol.far), part, np.float32(np.nan))
         return cls(part, kind, protocol, depth.shape, source)
 
-    @property
+    @cached_property
     def scored(self) -> Mask:
         return np.isfinite(self.depth)
 
@@ -70,7 +71,8 @@ class Truth:
         # With no cap, one pixel of sky or of zero disparity would make every mean infinite.
         near = protocol.near or float(np.nanmin(self.depth)) / 1000
         far = protocol.far if protocol.far < math.inf else 2 * float(np.nanmax(self.depth))
-        return np.maximum(np.fmin(aligned, far), near).astype(np.float32)
+        clipped = np.fmin(aligned, far, dtype=np.float32)
+        return np.maximum(clipped, near, out=clipped)
 
     def measure(self, row: str, fitted: Map, alignment: Alignment) -> Measurement:
         scored, protocol = self.scored, self.protocol
@@ -113,7 +115,8 @@ class MeanMap:
 
     @staticmethod
     def _share(truth: Truth) -> np.ndarray:
-        scored, logs = truth.scored, np.log(truth.depth)
+        step = max(1, min(truth.depth.shape) // 512)  # the map is far smaller still
+        scored, logs = truth.scored[::step, ::step], np.log(truth.depth[::step, ::step])
         if scored.any():
             logs -= logs[scored].mean()
         layers = np.where(scored, logs, 0), scored.astype(np.float32)

@@ -1,7 +1,8 @@
 """The metrics, as sums and counts, so that images can be averaged or pooled afterwards."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +14,7 @@ BAD_THRESHOLDS = (0.5, 1, 2, 3, 4)
 BOUNDARY_RATIO = 1.05
 BOUNDARY_TOLERANCE = 2
 """Pixels."""
+_PIECE = 2**15
 
 
 class Total(NamedTuple):
@@ -39,6 +41,10 @@ def pool(totals: Sequence[Total]) -> Total:
 
 def disparity_errors(estimate: Map, truth: Map) -> Tally:
     """For flat arrays of the scored pixels. A hole is bad at any threshold, and has no EPE."""
+    return _in_pieces(_disparity_errors, estimate, truth)
+
+
+def _disparity_errors(estimate: Map, truth: Map) -> Tally:
     error = np.abs(estimate - truth)
     found = np.isfinite(error)
     tally = {f"bad-{limit:g}": percentage(~(error <= limit)) for limit in BAD_THRESHOLDS}
@@ -48,11 +54,15 @@ def disparity_errors(estimate: Map, truth: Map) -> Tally:
 
 def depth_errors(estimate: Map, truth: Map) -> Tally:
     """For flat arrays of positive, finite depths."""
+    logs = _in_pieces(lambda a, b: {"offset": _total(np.log(a / b))}, estimate, truth)
+    return _in_pieces(partial(_depth_errors, offset=logs["offset"].value), estimate, truth)
+
+
+def _depth_errors(estimate: Map, truth: Map, offset: float) -> Tally:
     difference = np.abs(estimate - truth)
     relative = difference / truth
     log_error = np.log(estimate / truth)
     log_size = np.abs(log_error)
-    offset = log_error.mean() if log_error.size else 0
     deltas = {f"delta{power}": _total(log_size < power * math.log(1.25)) for power in (1, 2, 3)}
     return {
         "AbsRel": _total(relative),
@@ -88,8 +98,16 @@ def percentage(flags: Mask) -> Total:
     return Total(100.0 * np.count_nonzero(flags), flags.size)
 
 
+def _in_pieces(score: Callable[[Map, Map], Tally], estimate: Map, truth: Map) -> Tally:
+    """Pieces that stay in the processor's cache are scored several times as fast."""
+    pieces = (slice(start, start + _PIECE) for start in range(0, max(len(truth), 1), _PIECE))
+    tallies = [score(estimate[piece], truth[piece]) for piece in pieces]
+    return {name: pool([tally[name] for tally in tallies]) for name in tallies[0]}
+
+
 def _total(terms: np.ndarray, *, root: bool = False) -> Total:
-    return Total(float(terms.sum(dtype=np.float64)), terms.size, root)
+    total = np.count_nonzero(terms) if terms.dtype == bool else terms.sum(dtype=np.float64)
+    return Total(float(total), terms.size, root)
 
 
 def _jumps(depth: Map, known: Mask) -> Mask:

@@ -2,17 +2,24 @@
 
 import json
 import struct
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 
+from playdepth.arrays import Map
 from playdepth.formats.atomic import replacing
 from playdepth.formats.images import encode_image, shrunk
 from playdepth.geometry.surface import Mesh, PointCloud
+from playdepth.kernels import kernel
 
 MAX_TEXTURE_SIDE = 4096
+_CACHED_ROWS = 2**15
+
+Corner = tuple[float, float, float]
 
 # Numbers from the glTF 2.0 specification.
 _COMPONENT_TYPES = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
@@ -34,16 +41,15 @@ def write_ply(path: Path, shape: PointCloud | Mesh) -> None:
         *(f"property float {axis}" for axis in "xyz"),
         *(f"property uchar {colour}" for colour in ("red", "green", "blue")),
     ]
-    tables = [_side_by_side(cloud.points.astype("<f4", copy=False), cloud.colors)]
+    elements = [_records(cloud.points.astype("<f4", copy=False), cloud.colors)]
     if isinstance(shape, Mesh):
         count = len(shape.triangles)
         header += [f"element face {count}", "property list uchar int vertex_indices"]
         corners = np.full((count, 1), 3, np.uint8)
-        tables.append(_side_by_side(corners, shape.triangles.astype("<u4", copy=False)))
+        elements.append(_records(corners, shape.triangles.astype("<u4", copy=False)))
     with replacing(path) as draft, draft.open("wb") as file:
         file.write("\n".join([*header, "end_header\n"]).encode("ascii", "replace"))
-        for table in tables:
-            file.write(table.data)
+        file.writelines(chain(*elements))
 
 
 def write_glb(path: Path, shape: PointCloud | Mesh) -> None:
@@ -52,11 +58,8 @@ def write_glb(path: Path, shape: PointCloud | Mesh) -> None:
     scene = _Gltf()
     scene.document["asset"]["extras"] = {"kind": cloud.kind, "notes": cloud.notes}
     if len(cloud):  # glTF allows no empty mesh
-        points = -cloud.points
-        points[:, 0] = cloud.points[:, 0]
-        bounds = {"min": [float(axis.min()) for axis in points.T]}
-        bounds["max"] = [float(axis.max()) for axis in points.T]
-        attributes = {"POSITION": scene.add_array(points, **bounds)}
+        points, low, high = _y_up(cloud.points)
+        attributes = {"POSITION": scene.add_array(points, min=low, max=high)}
         primitive: dict[str, Any] = {"attributes": attributes, "material": 0}
         surface: dict[str, Any] = {"metallicFactor": 0}
         if isinstance(shape, Mesh):
@@ -140,12 +143,35 @@ class _Gltf:
         return len(self.document[table]) - 1
 
 
-def _side_by_side(*tables: np.ndarray) -> np.ndarray:
-    """Records of each table's row in turn. Whole rows copy much faster than single numbers."""
-    rows = [
-        np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}") for table in tables
-    ]
-    return np.rec.fromarrays(rows)
+def _records(first: np.ndarray, second: np.ndarray) -> Iterator[memoryview]:
+    """A row of each table in turn, in pieces that stay in the processor's cache."""
+    layout = [(name, t.dtype, t.shape[1:]) for name, t in (("first", first), ("second", second))]
+    for start in range(0, len(first), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        records = np.empty(len(first[rows]), layout)
+        _interleave(first[rows], second[rows], records)
+        yield records.view(np.uint8).data
+
+
+@kernel
+def _interleave(first: np.ndarray, second: np.ndarray, records: np.ndarray) -> None:
+    for row, record in enumerate(records):
+        for column in range(len(record.first)):
+            record.first[column] = first[row, column]
+        for column in range(len(record.second)):
+            record.second[column] = second[row, column]
+
+
+@kernel(fastmath={"nnan", "nsz"})
+def _y_up(points: Map) -> tuple[Map, Corner, Corner]:
+    """The points in glTF's axes, and the corners of the box that holds them."""
+    turned = np.empty(points.shape, np.float32)
+    low = high = points[0, 0], -points[0, 1], -points[0, 2]
+    for row in range(len(points)):
+        turned[row] = x, y, z = points[row, 0], -points[row, 1], -points[row, 2]
+        low = min(low[0], x), min(low[1], y), min(low[2], z)
+        high = max(high[0], x), max(high[1], y), max(high[2], z)
+    return turned, low, high
 
 
 def _linear_rgba(colors: np.ndarray) -> np.ndarray:

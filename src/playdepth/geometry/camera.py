@@ -76,12 +76,17 @@ class Camera:
         """The camera of the window whose top left pixel is (x, y)."""
         return replace(self, cx=self.cx - x, cy=self.cy - y, width=width, height=height)
 
+    def rays(self, height: int, width: int) -> tuple[Map, Map]:
+        """x / z for each column of a map, and y / z for each row."""
+        across = (np.arange(width) - self.cx) / self.fx
+        down = (np.arange(height) - self.cy) / self.fy
+        return across.astype(np.float32), down.astype(np.float32)
+
     def unproject(self, depth: Map) -> Map:
         """(H, W) depth along z to (H, W, 3) points. The image must be free of distortion."""
-        height, width = depth.shape
-        rays = np.ones((height, width, 3), np.float32)
-        rays[..., 0] = (np.arange(width) - self.cx) / self.fx
-        rays[..., 1] = (np.arange(height)[:, None] - self.cy) / self.fy
+        across, down = self.rays(*depth.shape)
+        rays = np.ones((*depth.shape, 3), np.float32)
+        rays[..., 0], rays[..., 1] = across, down[:, None]
         with np.errstate(invalid="ignore"):  # sky on the optical axis is 0 * inf
             rays *= depth[..., None]
         return rays

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from playdepth.arrays import Image, Map, Mask
 from playdepth.geometry.camera import Camera
 from playdepth.geometry.kind import Kind
+from playdepth.kernels import kernel
 from playdepth.notes import Note
 
 MAX_TRIANGLES = 500_000
 
-_CACHED_POINTS = 2**15
-"""As many as fit in the processor's cache with their temporaries."""
 _STEEPEST_SURFACE = 12.0
 """The tangent of the angle, 85 degrees, past which a surface seen edge-on counts as a gap."""
 
@@ -62,7 +61,8 @@ class Steps(NamedTuple):
     @classmethod
     def of_disparity(cls, disparity: Map) -> "Steps":
         """No surface that both cameras see changes by more than a pixel for each pixel."""
-        return cls(np.abs(np.diff(disparity, axis=1)) > 1, np.abs(np.diff(disparity, axis=0)) > 1)
+        across, down = np.diff(disparity, axis=1), np.diff(disparity, axis=0)
+        return cls(np.abs(across, out=across) > 1, np.abs(down, out=down) > 1)
 
     @classmethod
     def of_inverse_depth(cls, inverse: Map, camera: Camera) -> "Steps":
@@ -85,19 +85,25 @@ class Steps(NamedTuple):
 
 def lift(depth: Map, camera: Camera, pixels: NDArray[np.intp]) -> NDArray[np.float32]:
     """(N, 3) points for some of the pixels, by their index in the flattened image."""
-    height, width = depth.shape
     points = np.empty((len(pixels), 3), np.float32)
-    rays_x = ((np.arange(width) - camera.cx) / camera.fx).astype(np.float32)
-    rays_y = ((np.arange(height) - camera.cy) / camera.fy).astype(np.float32)
-    for start in range(0, len(pixels), _CACHED_POINTS):
-        some, lifted = (
-            pixels[start : start + _CACHED_POINTS],
-            points[start : start + _CACHED_POINTS],
-        )
-        rows = some // width
-        lifted[:, 2] = z = depth.take(some)
-        lifted[:, 0], lifted[:, 1] = rays_x.take(some - rows * width) * z, rays_y.take(rows) * z
+    _lift(
+        np.require(depth, np.float32, ["C", "W"]).ravel(),
+        *camera.rays(*depth.shape),
+        pixels,
+        points,
+    )
     return points
+
+
+@kernel
+def _lift(depth: Map, rays_x: Map, rays_y: Map, pixels: NDArray[np.intp], points: Map) -> None:
+    row = start = 0
+    for index, pixel in enumerate(pixels):
+        if not start <= pixel < start + len(rays_x):  # dividing for each one would be slow
+            row = pixel // len(rays_x)
+            start = row * len(rays_x)
+        z = depth[pixel]
+        points[index] = rays_x[pixel - start] * z, rays_y[row] * z, z
 
 
 def triangulate(
@@ -119,19 +125,36 @@ def triangulate(
 
     # A step between two corners of a cell crosses one of its sides.
     cut_across = np.logical_or.reduceat(steps.across[rows], columns[:-1], axis=1)
-    cut_down = np.logical_or.reduceat(steps.down[:, columns], rows[:-1], axis=0)
-    kept = keep[np.ix_(rows, columns)]
-    grid = np.arange(kept.size, dtype=np.uint32).reshape(kept.shape)
-    diagonal = kept[1:, :-1] & kept[:-1, 1:]
-    upper = diagonal & kept[:-1, :-1] & ~cut_across[:-1] & ~cut_down[:, :-1]
-    lower = diagonal & kept[1:, 1:] & ~cut_across[1:] & ~cut_down[:, 1:]
-    triangles = np.concatenate(
-        [
-            np.column_stack([grid[:-1, :-1][upper], grid[1:, :-1][upper], grid[:-1, 1:][upper]]),
-            np.column_stack([grid[1:, 1:][lower], grid[:-1, 1:][lower], grid[1:, :-1][lower]]),
-        ]
-    )
-    used = np.zeros(kept.size, bool)
-    used[triangles] = True
-    renumbered = (np.cumsum(used) - 1).astype(np.uint32)
-    return (rows[:, None] * width + columns).ravel()[used], renumbered[triangles]
+    cut_down = np.logical_or.reduceat(steps.down.take(columns, axis=1), rows[:-1], axis=0)
+    corners, triangles = _join(keep[rows].take(columns, axis=1), cut_across, cut_down)
+    return (rows[:, None] * width + columns).take(corners), triangles
+
+
+@kernel
+def _join(
+    kept: Mask, cut_across: Mask, cut_down: Mask
+) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+    """Up to two triangles for each cell of a grid, and the corners that they use."""
+    height, width = kept.shape
+    triangles = np.empty((2 * (height - 1) * (width - 1), 3), np.uint32)
+    used, count = np.zeros(kept.size, np.bool_), 0
+    for y in range(height - 1):
+        for x in range(width - 1):
+            if not (kept[y + 1, x] and kept[y, x + 1]):
+                continue
+            at = y * width + x
+            if kept[y, x] and not (cut_across[y, x] or cut_down[y, x]):
+                triangles[count] = at, at + width, at + 1
+                count += 1
+            if kept[y + 1, x + 1] and not (cut_across[y + 1, x] or cut_down[y, x + 1]):
+                triangles[count] = at + width + 1, at + 1, at + width
+                count += 1
+    indices = triangles.ravel()[: 3 * count]
+    for index in indices:
+        used[index] = True
+    corners, numbers = np.flatnonzero(used), np.empty(kept.size, np.uint32)
+    for number, corner in enumerate(corners):
+        numbers[corner] = number
+    for place, index in enumerate(indices):
+        indices[place] = numbers[index]
+    return corners, triangles[:count]

@@ -34,16 +34,17 @@ class Scene:
         """Show the result's cloud, and return how many points the whole of it has."""
         cloud = result.points(min_confidence=min_confidence)
         step = math.ceil(math.sqrt(result.depth.size / MAX_POINTS))
-        rows, columns = np.divmod(cloud.pixels, result.depth.shape[1])
-        shown = (rows % step == 0) & (columns % step == 0)
-        self._points = cloud.points[shown]
+        on_grid = np.zeros(result.depth.shape, bool)
+        on_grid[::step, ::step] = True
+        shown = np.flatnonzero(on_grid.take(cloud.pixels))
+        self._points = cloud.points.take(shown, axis=0)
         self._point_size = 1.6 * step * _typical_depth(result) / result.camera_or_guess().fx
         self._unit = "m" if result.kind == Kind.METRIC else "units (not metres)"
         self._clear_ruler()
         self._server.scene.add_point_cloud(
             "/cloud",
             self._points,
-            cloud.colors[shown],
+            cloud.colors.take(shown, axis=0),
             point_size=self._point_size,
             precision="float32",
             point_shading="flat",
@@ -105,5 +106,6 @@ def pick(
 
 
 def _typical_depth(result: Prediction) -> float:
-    depths = result.depth[np.isfinite(result.depth)][::7]
+    depths = result.depth.ravel()[:: 1 + result.depth.size // 20_000]
+    depths = depths[np.isfinite(depths)]
     return float(np.median(depths)) if depths.size else 1.0

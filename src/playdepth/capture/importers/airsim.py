@@ -92,7 +92,8 @@ def _infer_distance(files: list[Path], hints: Hints, notes: list[str]) -> str:
 
 def _ray_lengths(shape: tuple[int, ...], hints: Hints) -> Map:
     camera = Camera.from_fov(hints.fov or DEFAULT_FOV, shape[1], shape[0])
-    return np.linalg.norm(camera.unproject(np.ones(shape, np.float32)), axis=2)
+    across, down = camera.rays(*shape)
+    return np.sqrt(across**2 + (down**2 + 1)[:, None])
 
 
 def _read_values(path: Path, hints: Hints) -> Map:

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from playdepth.capture.importers.dump import Dump, Hints, make_sample
@@ -32,10 +33,12 @@ def _read(colour: Path, depth: Path, fov: float) -> Sample:
             f"{depth} is not CARLA's raw depth. Save it as PNG with ColorConverter.Raw: "
             "the grey forms keep only 8 bits."
         )
-    value = code @ np.array([1, 2**8, 2**16])
-    metres = np.where(value == _FULL_SCALE, np.inf, value * (FAR / _FULL_SCALE))
-    return make_sample(colour, metres.astype(np.float32), Kind.METRIC, fov)
+    value = cv2.cvtColor(code, cv2.COLOR_RGB2RGBA).view("<i4")[..., 0] & _FULL_SCALE
+    metres = np.multiply(value, FAR / _FULL_SCALE, dtype=np.float32)
+    metres[value == _FULL_SCALE] = np.inf
+    return make_sample(colour, metres, Kind.METRIC, fov)
 
 
 def _is_grey(code: np.ndarray) -> bool:
-    return bool((code == code[..., :1]).all() and code.min() < 255)
+    red, green, blue = code.transpose(2, 0, 1)
+    return np.array_equal(red, green) and np.array_equal(red, blue) and bool(red.min() < 255)
