@@ -1,5 +1,7 @@
 """The errors that playdepth raises on purpose."""
 
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -21,4 +23,18 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise PlaydepthError(
             f"This needs {error.name}, which comes with the '{extra}' extra. "
             f'In the playdepth checkout, run: pip install ".[{extra}]"'
+        ) from error
+
+
+@contextmanager
+def naming_a_full_disk(folder: os.PathLike[str]) -> Iterator[None]:
+    """For jobs that can resume: turn a disk that takes no more into advice."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            raise
+        raise PlaydepthError(
+            f"The disk is full or read-only at {folder} ({error.strerror}). What was finished is "
+            "intact: mend that, then run the same command to resume."
         ) from error

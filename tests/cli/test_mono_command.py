@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -115,3 +116,17 @@ def test_metres_from_something_known(mono, known):
 
 def test_a_malformed_point_shows_the_form(mono):
     assert "X,Y,METRES" in mono("a.png", "--known-depth", "3m").err
+
+
+def test_old_drafts_are_cleared_but_not_one_in_use_or_a_users_file(mono):
+    photos("a.png")
+    Path("depth-out").mkdir()
+    left, in_use, theirs = (
+        Path("depth-out", f".{name}.part.mp4") for name in ("a" * 12, "b" * 12, "holiday")
+    )
+    in_use.touch()
+    for path in left, theirs:
+        path.touch()
+        os.utime(path, (0, 0))
+    mono("a.png")
+    assert [path.exists() for path in (left, in_use, theirs)] == [False, True, True]

@@ -138,7 +138,7 @@ def test_threads_append_and_a_later_run_continues(tmp_path):
 
 def test_a_draft_and_litter_are_not_frames(tmp_path):
     stored(tmp_path, TINY)
-    draft = tmp_path / "frames/0000/.0123.part.zip"
+    draft = tmp_path / "frames/0000/.0123456789ab.part.zip"
     draft.write_bytes(b"PK")
     (draft.parent / "._0000000-a.zip").write_bytes(b"")
     assert len(open_dataset(tmp_path)) == 1

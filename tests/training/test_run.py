@@ -1,5 +1,6 @@
 """Whole runs, at toy size."""
 
+import errno
 import json
 import os
 import shutil
@@ -118,6 +119,26 @@ def test_a_killed_run_resumes_to_the_same_weights(frames, tmp_path):
     resumed, whole = checkpoint(tmp_path / "run"), checkpoint(tmp_path / "whole")
     assert same_weights(resumed["network"], whole["network"])
     assert same_weights(resumed["kept"], whole["kept"])
+
+
+@pytest.mark.usefixtures("no_export")
+def test_a_run_resumes_on_a_moved_dataset_but_not_on_another(frames, tmp_path):
+    first, second = (shutil.copytree(frames, tmp_path / disk / "set") for disk in "ab")
+    run.train(toy(first, steps=2), tmp_path / "run")
+    with pytest.raises(InputError, match="another 'data'"):
+        run.train(toy(second, steps=4), tmp_path / "run")
+    shutil.rmtree(first)
+    run.train(toy(second, steps=4), tmp_path / "run")
+    assert checkpoint(tmp_path / "run")["status"]["step"] == 4
+
+
+def test_a_full_disk_is_named(frames, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(PlaydepthError, match=r"disk is full.*same command"):
+        run.train(toy(frames, steps=1), tmp_path)
 
 
 @pytest.mark.usefixtures("no_export")

@@ -8,6 +8,7 @@ from playdepth.batch.items import Item, mono_items, stereo_items
 from playdepth.batch.job import Job, Outcome
 from playdepth.batch.journal import Journal
 from playdepth.errors import InputError
+from playdepth.formats.atomic import remove_drafts
 
 __all__ = ["Batch", "Job", "Outcome"]
 
@@ -43,6 +44,8 @@ class Batch:
     ) -> Iterator[Outcome]:
         """Yield what became of each item. `progress` follows a lone video's frames."""
         job = self.job
+        for folder in {item.name.parent for item in self.items}:
+            remove_drafts(job.folder / folder, idle_seconds=3600)
         if not self.resumes and ray is None:
             yield job.run(self.items[0], progress)
             return

@@ -1,6 +1,5 @@
 """The settings that a batch's items share, and the work on one item."""
 
-import errno
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from playdepth import __version__, outputs
 from playdepth.arrays import Map
 from playdepth.batch.items import Item
 from playdepth.batch.journal import stamp
-from playdepth.errors import InputError, PlaydepthError
+from playdepth.errors import InputError, naming_a_full_disk
 from playdepth.formats.listing import list_files
 from playdepth.formats.maps import read_map, read_png16
 from playdepth.formats.pairs import Layout, read_stereo_image
@@ -22,7 +21,6 @@ from playdepth.models.estimator import Estimator
 from playdepth.notes import Note
 from playdepth.prediction import Pixel, Prediction, check_min_confidence
 
-_FAULTS_OF_THE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 _SPARSE_SUFFIXES = (".png", ".npy", ".pfm", ".exr")
 
 
@@ -113,19 +111,15 @@ class Job:
             return Outcome(item, error=item.problem)
         model = self.estimator()
         try:
-            if item.is_video:
-                return self._video(model, item, progress)
-            return self._still(model, item)
+            with naming_a_full_disk(self.folder):
+                if item.is_video:
+                    return self._video(model, item, progress)
+                return self._still(model, item)
         except InputError as error:
             message = str(error)
         except MemoryError:
             message = "There is not enough memory for it. Make it smaller."
         except OSError as error:
-            if error.errno in _FAULTS_OF_THE_DISK:
-                raise PlaydepthError(
-                    f"Nothing more can be written to {self.folder} ({error.strerror}). "
-                    "Mend that and run the command again: finished inputs are kept."
-                ) from error
             message = f"Its outputs could not be written ({error})."
         named = any(str(source) in message for source in item.sources)
         return Outcome(item, error=message if named else f"{item.sources[0]}: {message}")

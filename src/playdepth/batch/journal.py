@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from playdepth.errors import naming_a_full_disk
+
 _FILE_NAME = ".playdepth-done.jsonl"
 
 
@@ -56,6 +58,6 @@ class Journal:
 
     def record(self, recipe: str, outputs: Iterable[Path], facts: dict[str, Any]) -> None:
         stamps = {path.relative_to(self._folder).as_posix(): stamp(path) for path in outputs}
-        with self._path.open("a", encoding="utf-8") as file:
+        with naming_a_full_disk(self._folder), self._path.open("a", encoding="utf-8") as file:
             # The line break comes first, in case the last line was cut short.
             file.write("\n" + json.dumps({"recipe": recipe, "outputs": stamps, "facts": facts}))

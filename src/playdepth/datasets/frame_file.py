@@ -4,7 +4,6 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any, Literal
 
 import cv2
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from playdepth.datasets import packing
 from playdepth.datasets.dataset import LAYERS, Layers
 from playdepth.errors import InputError
+from playdepth.formats.maps import NPY_DAMAGE
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.sample import Sample
 
@@ -31,9 +31,8 @@ _JPEG = (
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
 )
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, zstandard.ZstdError, cv2.error, OSError, EOFError),
-    *(ArithmeticError, LookupError, RuntimeError, SyntaxError, TokenError, TypeError, ValueError),
-    AttributeError,
+    *(zipfile.BadZipFile, zlib.error, zstandard.ZstdError, cv2.error, OSError, *NPY_DAMAGE),
+    *(ArithmeticError, AttributeError, LookupError, RuntimeError),  # from a mangled frame.json
 )
 
 

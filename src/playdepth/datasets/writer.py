@@ -1,11 +1,9 @@
 """Writing our dataset format."""
 
-import errno
 import json
 import os
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,13 +12,12 @@ from filelock import FileLock, Timeout
 
 from playdepth.datasets import store
 from playdepth.datasets.frame_file import Colour, plain, write_frame
-from playdepth.errors import InputError, PlaydepthError
-from playdepth.formats.atomic import replacing
+from playdepth.errors import InputError, PlaydepthError, naming_a_full_disk
+from playdepth.formats.atomic import DRAFTS, remove_drafts, replacing
 from playdepth.sample import Sample
 
 _LOCK = ".lock"
 _LITTER = {_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
-_DRAFTS = ".*.part.*"
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class FrameWriter:
                 f"The dataset {self.folder} is not there. On a cluster, write to a folder that "
                 "every machine has mounted at the same path."
             )
-        with _naming_a_full_disk(self.folder):
+        with naming_a_full_disk(self.folder):
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as draft:
                 write_frame(draft, sample, self.colour)
@@ -70,7 +67,7 @@ class DatasetWriter:
         self._refuse_foreign_folder()
         self._lock = FileLock(self.folder / _LOCK, timeout=0, thread_local=False)
         try:
-            with _naming_a_full_disk(self.folder):
+            with naming_a_full_disk(self.folder):
                 self.folder.mkdir(parents=True, exist_ok=True)
                 self._lock.acquire()
                 self._start_or_resume(text)
@@ -114,7 +111,7 @@ class DatasetWriter:
         if not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file. Choose a new or empty folder.")
         for path in self.folder.iterdir():
-            if path.name not in _LITTER and not path.match(_DRAFTS):
+            if path.name not in _LITTER and not path.match(DRAFTS):
                 raise InputError(
                     f"{self.folder} holds {path.name} and is not a playdepth dataset. "
                     "Choose a new or empty folder."
@@ -129,8 +126,8 @@ class DatasetWriter:
         else:
             with replacing(path) as draft:
                 draft.write_text(manifest + "\n", encoding="utf-8")
-        for draft in self.folder.glob(f"frames/*/{_DRAFTS}"):  # left by a killed run
-            draft.unlink(missing_ok=True)
+        for folder in self.folder, *self.folder.glob("frames/*/"):
+            remove_drafts(folder)
 
     def _refuse_other_settings(self, before: dict[str, Any], manifest: dict[str, Any]) -> None:
         old, new = (each["settings"] | {"splits": each["splits"]} for each in (before, manifest))
@@ -140,16 +137,3 @@ class DatasetWriter:
                 f"{self.folder} was made with other settings ({changes}). "
                 "Use the same settings to resume it, or choose another folder."
             )
-
-
-@contextmanager
-def _naming_a_full_disk(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise PlaydepthError(
-            f"The disk is full at {folder} ({error.strerror}). The frames written so far are "
-            "intact: free some space, then run the same command to resume."
-        ) from error

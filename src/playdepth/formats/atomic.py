@@ -1,9 +1,12 @@
 """Files that appear whole or not at all."""
 
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+DRAFTS = f".{'[0-9a-f]' * 12}.part.*"
 
 
 @contextmanager
@@ -16,3 +19,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path, *, idle_seconds: float | None = None) -> None:
+    """Delete what killed runs left. Without a lock on the folder, spare the drafts still in use."""
+    for draft in folder.glob(DRAFTS):
+        with suppress(FileNotFoundError):
+            if idle_seconds is None or draft.stat().st_mtime < time.time() - idle_seconds:
+                draft.unlink()

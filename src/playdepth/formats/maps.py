@@ -17,8 +17,10 @@ from playdepth.formats.png import write_png
 
 MAX_HEADER_BYTES = 4096
 
-_BAD_HEADER = (SyntaxError, TokenError, TypeError, OverflowError)  # NumPy parses one as Python
-_DAMAGE = (ValueError, RuntimeError, EOFError, IndexError, *_BAD_HEADER)
+NPY_DAMAGE = (ValueError, EOFError, SyntaxError, TokenError, TypeError, OverflowError)
+"""What NumPy raises for a damaged file, whose header it parses as Python."""
+
+_DAMAGE = (*NPY_DAMAGE, RuntimeError, IndexError)
 _GAP = rb"(?:\s|#[^\n]*\n)+"
 _PFM_HEADER = re.compile(
     rb"P([fF])%b(\d{1,9})%b(\d{1,9})%b([-+]?)\d*\.?\d+\.?(?:[eE][-+]?\d+)?[ \t]*(\r\n|\s)"

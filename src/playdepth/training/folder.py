@@ -14,7 +14,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from playdepth.arrays import Image
 from playdepth.errors import InputError
-from playdepth.formats.atomic import replacing
+from playdepth.formats.atomic import remove_drafts, replacing
 from playdepth.training.recipe import Recipe
 
 FORMAT = 1
@@ -49,6 +49,10 @@ class RunFolder:
             ) from error
         if newer:
             raise InputError(f"{self.checkpoint} comes from a newer playdepth. Upgrade to resume.")
+        for old, new in zip(before.get("data", ()), self._recipe["data"], strict=False):
+            was = Path(old["path"])
+            if was.name == Path(new["path"]).name and not was.exists():  # it has been moved
+                old["path"] = new["path"]
         for key, value in self._recipe.items():
             if key not in _FREE_KEYS and before.get(key, value) != value:
                 raise InputError(
@@ -71,8 +75,7 @@ class RunFolder:
                 f"Another run is training in {self.path}. Use another folder."
             ) from None
         with lock, SummaryWriter(self.path / "events", purge_step=step + 1) as self._events:
-            for draft in self.path.glob(".*.part.pt"):  # left by a kill
-                draft.unlink()
+            remove_drafts(self.path)
             with replacing(self.path / "resolved-recipe.yaml") as draft:
                 YAML().dump(self._recipe, draft)
             yield

@@ -12,7 +12,7 @@ from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.fabric.strategies import DDPStrategy
 
 from playdepth import __version__
-from playdepth.errors import InputError
+from playdepth.errors import InputError, naming_a_full_disk
 from playdepth.models import model_path
 from playdepth.models.card import Card
 from playdepth.models.modelfile import read_card
@@ -51,13 +51,13 @@ def train(
     loop = Loop(recipe, task, network, fabric, run)
     if checkpoint:
         loop.restore(checkpoint)
-    with run.writing(loop.status.step):
+    with naming_a_full_disk(run.path), run.writing(loop.status.step):
         status = loop.run(data, progress if run.writer else None)
-    if not run.writer:
-        return None
-    export = task.export()
-    card = _card(recipe, task, export, [*earlier, *data.descriptions], _training(status, fabric))
-    write_model(network, export, card, run.model, half=recipe.half)
+        if not run.writer:
+            return None
+        export, sources = task.export(), [*earlier, *data.descriptions]
+        card = _card(recipe, task, export, sources, _training(status, fabric))
+        write_model(network, export, card, run.model, half=recipe.half)
     return run.model
 
 
