@@ -118,6 +118,15 @@ def test_a_malformed_point_shows_the_form(mono):
     assert "X,Y,METRES" in mono("a.png", "--known-depth", "3m").err
 
 
+@pytest.mark.parametrize("damage", [(b'"facts"', b'"fact"'), (b'"outputs": {', b'"outputs": [')])
+def test_a_damaged_journal_only_costs_the_work_again(mono, damage):
+    photos("in/a.png")
+    mono("in")
+    journal = Path("depth-out/.playdepth-done.jsonl")
+    journal.write_bytes(journal.read_bytes().replace(*damage))
+    assert statuses(mono("in", "--json")) == ["done"]
+
+
 def test_old_drafts_are_cleared_but_not_one_in_use_or_a_users_file(mono):
     photos("a.png")
     Path("depth-out").mkdir()

@@ -29,24 +29,24 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._path = folder / _FILE_NAME
-        self._entries: dict[str, dict[str, Any]] = {}
+        self._entries: dict[str, tuple[dict[str, list[int]], dict[str, Any]]] = {}
         self._outputs: dict[Path, list[int]] = {}
+        root = folder.resolve()
         for line in self._path.read_bytes().splitlines() if self._path.is_file() else []:
             with suppress(ValueError, KeyError, TypeError):
                 entry = json.loads(line)
-                self._outputs |= {
-                    folder.resolve() / n: s for n, s in dict(entry["outputs"]).items()
-                }
-                self._entries[entry["recipe"]] = entry
+                stamps = dict(entry["outputs"])
+                self._outputs |= {root / name: stamped for name, stamped in stamps.items()}
+                self._entries[entry["recipe"]] = stamps, dict(entry["facts"])
 
     def finished(self, recipe: str) -> tuple[list[Path], dict[str, Any]] | None:
         """The outputs and facts of an item done by this recipe, if they are as it left them."""
-        if (entry := self._entries.get(recipe)) is None:
+        if recipe not in self._entries:
             return None
-        outputs = {self._folder / name: stamped for name, stamped in entry["outputs"].items()}
-        if any(stamp(path) != stamped for path, stamped in outputs.items()):
+        stamps, facts = self._entries[recipe]
+        if any(stamp(self._folder / name) != stamped for name, stamped in stamps.items()):
             return None
-        return list(outputs), entry["facts"]
+        return [self._folder / name for name in stamps], facts
 
     def wrote(self, path: Path) -> bool:
         """Whether the file is one of our outputs, or a frame in one."""

@@ -9,6 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from playdepth.capture.passes import Action, Frame, Pass, Uniform
+from playdepth.errors import PlaydepthError
 
 Editor = Callable[[Pass, Uniform], bytes | None]
 """Gives a uniform's values for one draw, or None to leave them."""
@@ -67,6 +68,14 @@ class Link:
 
     def receive(self, editor: Editor | None = None) -> Frame:
         """The frame that is being drawn, once it ends. EOFError if the game has gone."""
+        try:
+            return self._receive(editor)
+        except (struct.error, ValueError, IndexError) as error:
+            raise PlaydepthError(
+                f"The game sent a garbled frame ({error}). Run the same command to resume."
+            ) from error
+
+    def _receive(self, editor: Editor | None) -> Frame:
         frame, uniforms = Frame(), []
         answered = 0
         while True:
