@@ -16,6 +16,7 @@ from playdepth.geometry.rig import rotation_matrix
 from playdepth.rectification import checks
 from playdepth.rectification.alignment import align
 from playdepth.rectification.warp import rectified_cameras
+from tests.matching.pairs import shifted
 
 HEIGHT, WIDTH = 240, 320
 CAMERA = Camera.from_fov(60, WIDTH, HEIGHT)
@@ -307,3 +308,9 @@ def test_real_pairs_with_no_calibration(real_data, name, near, far):
         np.testing.assert_array_equal(result.image, left)
         assert result.depth[near] < result.depth[far]
         assert result.measured.mean() > 0.5
+
+
+@pytest.mark.parametrize("fov", [0, -60, 180, 250, float("nan")])
+def test_an_impossible_field_of_view_is_refused(fov):
+    with pytest.raises(InputError, match="between 0 and 180"):
+        playdepth.load("sgm").predict(*shifted(60, 90, 3), fov=fov)

@@ -16,6 +16,7 @@ from playdepth.formats.listing import list_files
 from playdepth.formats.maps import read_map, read_png16
 from playdepth.formats.pairs import Layout, read_stereo_image
 from playdepth.geometry import Rig
+from playdepth.geometry.camera import check_fov
 from playdepth.models import load
 from playdepth.models.estimator import Estimator
 from playdepth.notes import Note
@@ -71,10 +72,7 @@ class Job:
         layers = outputs.parse_layers(self.layers, [*outputs.LAYERS, outputs.VIDEO_PREVIEW])
         object.__setattr__(self, "layers", layers)
         check_min_confidence(self.min_confidence)
-        if self.fov is not None and not 0 < self.fov < 180:
-            raise InputError(
-                f"The field of view must be between 0 and 180 degrees, not {self.fov}."
-            )
+        check_fov(self.fov)
         if self._scale_sources > 1:
             raise InputError("Give only one of a known depth, a known length and sparse depth.")
 

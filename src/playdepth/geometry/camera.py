@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from playdepth.arrays import Map, Matrix
+from playdepth.errors import InputError
 
 Lens = Literal["pinhole", "fisheye"]
 
@@ -30,6 +31,7 @@ class Camera:
     @classmethod
     def from_fov(cls, fov: float, width: int, height: int) -> Self:
         """A centred pinhole camera with a horizontal field of view of `fov` degrees."""
+        check_fov(fov)
         focal = width / 2 / math.tan(math.radians(fov) / 2)
         return cls(focal, focal, (width - 1) / 2, (height - 1) / 2, width, height)
 
@@ -95,3 +97,8 @@ class Camera:
         """(..., 3) points to (..., 2) pixels (x, y) of the distortion-free image."""
         pixels = points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
         return pixels.astype(np.float32)
+
+
+def check_fov(fov: float | None) -> None:
+    if fov is not None and not 0 < fov < 180:
+        raise InputError(f"The field of view must be between 0 and 180 degrees, not {fov}.")

@@ -61,8 +61,7 @@ class Steps(NamedTuple):
     @classmethod
     def of_disparity(cls, disparity: Map) -> "Steps":
         """No surface that both cameras see changes by more than a pixel for each pixel."""
-        across, down = np.diff(disparity, axis=1), np.diff(disparity, axis=0)
-        return cls(np.abs(across, out=across) > 1, np.abs(down, out=down) > 1)
+        return cls(*_steps(disparity, np.float32(1), np.float32(0)))
 
     @classmethod
     def of_inverse_depth(cls, inverse: Map, camera: Camera) -> "Steps":
@@ -70,10 +69,8 @@ class Steps(NamedTuple):
         sample = sample[sample > 0]
         # Far ground is seen edge-on too, so the limit stops tightening past the typical depth.
         typical = np.median(sample) if sample.size else np.float32(0)
-        limit = np.fmax(inverse, typical)
-        limit *= np.float32(_STEEPEST_SURFACE / camera.fx)
-        across, down = np.diff(inverse, axis=1), np.diff(inverse, axis=0)
-        return cls(np.abs(across, out=across) > limit[:, 1:], np.abs(down, out=down) > limit[1:])
+        share = np.float32(_STEEPEST_SURFACE / camera.fx)
+        return cls(*_steps(inverse, share * np.float32(typical), share))
 
     def flying(self) -> Mask:
         """Pixels with a jump on both sides: they hang in the air between two surfaces."""
@@ -81,6 +78,24 @@ class Steps(NamedTuple):
         flying[:, 1:-1] = self.across[:, :-1] & self.across[:, 1:]
         flying[1:-1] |= self.down[:-1] & self.down[1:]
         return flying
+
+
+@kernel
+def _steps(values: Map, least: float, share: float) -> tuple[Mask, Mask]:
+    """Where neighbours differ by more than `least`, and by more than a `share` of the second."""
+    height, width = values.shape
+    across, down = np.empty((height, width - 1), np.bool_), np.empty((height - 1, width), np.bool_)
+    for y in range(height):
+        _compare(values[y, :-1], values[y, 1:], least, share, across[y])
+        if y:
+            _compare(values[y - 1], values[y], least, share, down[y - 1])
+    return across, down
+
+
+@kernel
+def _compare(first: Map, second: Map, least: float, share: float, jumps: Mask) -> None:
+    for x in range(len(jumps)):
+        jumps[x] = abs(second[x] - first[x]) > max(least, share * second[x])
 
 
 def lift(depth: Map, camera: Camera, pixels: NDArray[np.intp]) -> NDArray[np.float32]:

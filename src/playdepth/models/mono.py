@@ -48,8 +48,6 @@ class MonoEstimator(ABC):
         """
         if right is not None:
             raise InputError(f"{self.name} takes one image. For a pair, use a stereo model.")
-        if fov is not None and not 0 < fov < 180:
-            raise InputError(f"The field of view must be between 0 and 180 degrees, not {fov}.")
         image = read_image(left)
         height, width = image.shape[:2]
         camera, notes = _camera(left, width, height, rig, fov)

@@ -55,8 +55,8 @@ def approach(flow: Map, inverse: Map, camera: Camera) -> Map:
     It fits the small-motion flow equations to `flow`. The scale of `inverse` does not matter.
     """
     height, width = inverse.shape
-    across = ((np.arange(width) - camera.cx) / camera.fx).astype(np.float32)
-    down = ((np.arange(height) - camera.cy) / camera.fy).astype(np.float32)[:, None]
+    across, down = camera.rays(height, width)
+    down = down[:, None]
     step = max(1, max(height, width) // 24)
     grid = np.s_[step // 2 :: step, step // 2 :: step]
     solid = inverse[grid] > 0
