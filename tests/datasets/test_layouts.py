@@ -164,6 +164,31 @@ def test_tartanair_sky_and_pose(tmp_path):
     np.testing.assert_allclose(sample.pose @ (0, 0, 1, 1), (1, 3, 3, 1), atol=1e-6)
 
 
+def test_a_long_tartanair_trajectory(tmp_path):
+    pose = " ".join(f"{value:.18e}" for value in (1, 2, 3, 0, 0, 0, 1))
+    files = {
+        "image_left/008999_left.png": np.zeros((480, 640, 3), np.uint8),
+        "depth_left/008999_left_depth.npy": np.ones((480, 640), np.float32),
+        "pose_left.txt": f"{pose}\n" * 9000,
+    }
+    make(tmp_path / "town/Easy/P000", files)
+    assert open_dataset(tmp_path)[0].pose[:3, 3].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.png;;;;\n2;3;1;4;>\n",
+        "a.png\t\t\n2\t3\t1\t4\t>\n",
+        '"a.png",""\n"2","3","1","4",">"\n',
+        "a.png\n2.0,3.0E+00,1,4,>\n",
+    ],
+)
+def test_a_diw_list_from_a_spreadsheet(tmp_path, text):
+    make(tmp_path, {"a.png": IMAGE, "DIW_test.csv": text})
+    assert open_dataset(tmp_path)[0].meta["pairs"] == [[1, 2, 0, 3, 1]]
+
+
 def test_the_official_nyu_file_gives_its_test_split(tmp_path):
     h5py = pytest.importorskip("h5py")
     with h5py.File(tmp_path / "nyu_depth_v2_labeled.mat", "w") as file:

@@ -1,4 +1,4 @@
-"""Small text files that people edit: calibrations, recipes and profiles."""
+"""Text files that people edit: calibrations, recipes and lists."""
 
 import re
 from pathlib import Path
@@ -7,20 +7,30 @@ from typing import Any
 from playdepth.errors import InputError
 
 MAX_BYTES = 1_000_000
+MAX_LIST_BYTES = 256_000_000
+"""For files with a line a frame."""
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     """The file's text, with plain newlines."""
     try:
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
+            text = file.read(limit + 1)  # a pipe has no size to check first
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Check the path, or save it so.") from error
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of 1 MB for such a file. Check the path.")
+    if len(text) > limit:
+        raise InputError(
+            f"{path} is over the limit of {limit / 1e6:g} MB for such a file. Check the path."
+        )
     return text
+
+
+def read_list(path: Path) -> list[tuple[int, str]]:
+    """The numbered lines of a long list, without blank ones and comments."""
+    lines = enumerate(map(str.strip, read_text(path, MAX_LIST_BYTES).split("\n")), 1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

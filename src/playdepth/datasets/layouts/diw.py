@@ -8,13 +8,14 @@ from pathlib import Path
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.errors import InputError
+from playdepth.formats.documents import read_list
 from playdepth.formats.images import read_image
 from playdepth.geometry import Kind
 from playdepth.sample import Sample
 
-MAX_LIST_BYTES = 256 * 2**20
 _MAX_PATH_BYTES = 255
-_POINTS = re.compile(r"(\d{1,6}) *, *(\d{1,6}) *, *(\d{1,6}) *, *(\d{1,6}) *, *([<>]) *(?:,.*)?")
+_SEPARATORS = ',;\t" '  # spreadsheets choose their own, and pad the lines that hold a path
+_ORDERS = {">": 1, "<": -1}
 
 
 def find(tree: Tree) -> Iterator[Frame]:
@@ -33,27 +34,26 @@ def find(tree: Tree) -> Iterator[Frame]:
 
 def _entries(path: Path) -> Iterator[tuple[str, list[int]]]:
     """Each image with [row A, column A, row B, column B, 1 if A is farther else -1], from 0."""
-    if path.stat().st_size > MAX_LIST_BYTES:
-        raise InputError(f"{path} is over the limit of 256 MB for a list. Check the path.")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    lines = (
-        (number, content)
-        for number, line in enumerate(text.split("\n"), 1)
-        if (content := line.strip().rstrip(",")) and not content.startswith("#")
-    )
-    for number, image in lines:
-        number, points = next(lines, (number + 1, ""))
-        if (
-            "\0" in image
-            or len(image.encode()) > _MAX_PATH_BYTES
-            or not (match := _POINTS.fullmatch(points))
-        ):
+    rows = ((n, row) for n, line in read_list(path) if (row := line.strip(_SEPARATORS)))
+    for number, image in rows:
+        number, points = next(rows, (number + 1, ""))
+        pair = _pair(points)
+        if pair is None or "\0" in image or len(image.encode()) > _MAX_PATH_BYTES:
             raise InputError(
                 f"{path}, line {number}, should be 'row, column, row, column, < or >' after a "
-                "line with an image's path. Mend it there."
+                f"line with an image's path, not {points[:40]!r}. Mend it there."
             )
-        positions = [int(position) - 1 for position in match.groups()[:4]]
-        yield image.strip('"'), [*positions, 1 if match[5] == ">" else -1]
+        yield image, pair
+
+
+def _pair(line: str) -> list[int] | None:
+    cells = [cell.strip('" ') for cell in re.split(r"[,;\t]", line)]
+    try:
+        positions, order = [float(cell) for cell in cells[:4]], _ORDERS[cells[4]]
+    except (ValueError, LookupError):
+        return None
+    whole = all(position.is_integer() for position in positions)
+    return [*(int(position) - 1 for position in positions), order] if whole else None
 
 
 def _load(path: Path, pair: list[int], layers: Layers) -> Sample:

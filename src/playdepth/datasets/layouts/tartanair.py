@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.errors import InputError
-from playdepth.formats.documents import read_text
+from playdepth.formats.documents import read_list
 from playdepth.formats.maps import read_npy
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.rig import rigid
@@ -70,10 +70,16 @@ def _read_depth(path: Path | None, image: Image) -> Map | None:
     return depth
 
 
+@lru_cache(maxsize=32)
+def _lines(path: Path, changed: int) -> list[tuple[int, str]]:
+    """Thousands of frames share one file."""
+    return read_list(path)
+
+
 def _read_pose(path: Path, number: int) -> Matrix:
-    lines = [line for line in read_text(path).splitlines() if line.partition("#")[0].strip()]
+    lines = _lines(path, path.stat().st_mtime_ns)
     try:
-        x, y, z, *axis, w = map(float, lines[number].split())
+        x, y, z, *axis, w = map(float, lines[number][1].partition("#")[0].split())
         half_angle = np.arctan2(np.linalg.norm(axis), w)
         turn = np.reshape(axis, 3) * 2 / np.sinc(half_angle / np.pi)
     except (IndexError, ValueError):
