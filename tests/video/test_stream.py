@@ -32,10 +32,11 @@ def test_a_stream_aligns_once_and_keeps_an_approaching_obstacle(monkeypatch):
     assert len(calls) == 1
 
 
-def test_smoothing_does_not_hold_back_an_approaching_obstacle(tmp_path):
+@pytest.mark.parametrize("model", ["sgm", "refined"])
+def test_smoothing_does_not_hold_back_an_approaching_obstacle(tmp_path, model):
     boxes = [8, 8, 8, 8, 8, 9, 10, 11, 12, 13, 25, 25]
     video = [np.hstack(box_scene.pair(box=box)) for box in boxes]
-    run = Stream("sgm", RIG).run(box_scene.write_video(tmp_path / "a.mp4", video))
+    run = Stream(model, RIG).run(box_scene.write_video(tmp_path / "a.mp4", video))
     assert [frame.result.disparity[ON_BOX] for frame in run] == pytest.approx(boxes, abs=0.5)
 
 
@@ -103,6 +104,15 @@ def test_the_filter_halves_noise_along_motion():
     assert np.abs(smoothed).mean() < 0.6 * np.abs(raw).mean()
     steps = [np.abs(each[1:, :, :-3] - each[:-1, :, 3:]).mean() for each in (raw, smoothed)]
     assert steps[1] < 0.5 * steps[0]
+
+
+@pytest.mark.parametrize(("confidence", "least", "most"), [(1.0, 0.8, 1.0), (0.4, 0.0, 0.3)])
+def test_a_wall_that_moves_as_one_is_followed_only_if_it_is_sure(confidence, least, most):
+    wall, flicker = box_scene.exact(), FlickerFilter()
+    flat = np.ones_like(wall.confidence)
+    for disparity in [10] * 6 + [11]:
+        result = flicker(replace(wall, disparity=disparity * flat, confidence=confidence * flat))
+    assert least <= np.median(result.disparity) - 10 <= most
 
 
 @pytest.mark.parametrize(("kind", "shift"), [(Kind.SCALE, 0), (Kind.AFFINE_INVERSE, 0.3)])

@@ -25,6 +25,8 @@ _MEMORY = 4.0
 _LEAST_EVIDENCE = 0.01
 _SURE_EVIDENCE = 0.8
 """A value with this much overrules any past."""
+_TREND_DOUBT = 0.2
+"""The weight of "no change" in a neighbourhood, whose own pixels weigh up to 1 together."""
 _PER_COLOUR_TOLERANCE = np.float32(1 / 24)
 """A change of 24 grey levels along the flow halves the trust in a pixel's past."""
 _SCALE_LEAK = 0.005
@@ -61,7 +63,7 @@ class FlickerFilter:
         expected *= approach(flow, expected, result.camera_or_guess())
         expected -= doffs
         if stereo:
-            expected += _local_trend(values, expected)
+            expected += _local_trend(values, expected, evidence)
         else:
             values = _at_scale_of(expected, values, result.kind)
         values, evidence, held = _fuse(values, evidence, expected, support, *tolerance)
@@ -69,14 +71,18 @@ class FlickerFilter:
         return _with_values(result, values, held)
 
 
-def _local_trend(values: Map, expected: Map) -> Map:
-    """The change that a whole neighbourhood agrees on: a thing that moves in depth, not noise."""
+def _local_trend(values: Map, expected: Map, evidence: Map) -> Map:
+    """The change that a neighbourhood is sure of: a thing that moves in depth, not noise.
+
+    Guesses on a blank wall wander together too, so they count for little.
+    """
     change = values[::4, ::4] - expected[::4, ::4]
     agrees = np.abs(change) < 2 * _STEREO_TOLERANCE[0]
+    weights = agrees * evidence[::4, ::4] ** 2
     side = max(3, max(change.shape) // 10)
-    total = cv2.blur(np.where(agrees, change, np.float32(0)), (side, side))
-    share = cv2.blur(agrees.astype(np.float32), (side, side))
-    return cv2.resize(total / (share + np.float32(0.01)), values.shape[::-1])
+    total = cv2.blur(np.where(agrees, change, np.float32(0)) * weights, (side, side))
+    support = cv2.blur(weights, (side, side)) + np.float32(_TREND_DOUBT)
+    return cv2.resize(total / support, values.shape[::-1])
 
 
 def _at_scale_of(expected: Map, inverse: Map, kind: Kind) -> Map:

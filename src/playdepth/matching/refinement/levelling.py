@@ -53,7 +53,7 @@ def _trusted_patches(confidence: Map) -> NDArray[np.intp]:
     return 1 + step * np.argwhere(means[1:-_SIDE:step, 1:-_SIDE:step] > 0.6)
 
 
-@kernel(fastmath={"reassoc", "contract"})
+@kernel
 def _measure(
     left: Grey, right: Grey, disparity: Map, corners: NDArray[np.intp], errors: Matrix
 ) -> tuple[Matrix, Matrix]:
@@ -105,7 +105,7 @@ def _standardise(patch: Map) -> float:
     return spread
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def _resample(right: Grey, surface: Map) -> Grey:
     """Cubic interpolation down each column, which keeps the sharpness that the left view has."""
     height, width = right.shape
