@@ -176,3 +176,21 @@ def test_damaged_gta_matrices(source, text):
     (source / "a.json").write_text(text)
     with pytest.raises(InputError, match=r"a.json is damaged"):
         imported("gtav", source)
+
+
+def test_a_resumed_import_keeps_the_order_of_its_frames(source):
+    for frame in range(4):
+        picture(source / f"{frame}.png", frame)
+        np.save(source / f"{frame}.npy", STORED)
+    imported("raw", source)
+    next(source.parent.glob("out/frames/*/0000001-*")).unlink()
+    assert [frame.left[0, 0, 0] for frame in imported("raw", source)] == [0, 1, 2, 3]
+
+
+def test_a_second_and_longer_recording_follows_the_first(source):
+    for recording, frames in ("a", range(2)), ("b", range(2, 7)):
+        for index, frame in enumerate(frames):
+            picture(source / recording / f"{index}.png", frame)
+            np.save(source / recording / f"{index}.npy", STORED - frame * 1e-5)
+        import_dumps("raw", source / recording, source / "out")
+    assert [frame.left[0, 0, 0] for frame in open_dataset(source / "out")] == list(range(7))

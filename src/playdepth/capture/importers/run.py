@@ -69,7 +69,7 @@ def _write(
     dumps: list[Dump], source: Path, writer: DatasetWriter, progress: Callable | None
 ) -> Counter[str]:
     stored = _stored(writer)
-    first, handled = max(writer.done, default=-1) + 1, 0
+    numbers, handled = _numbers(dumps, stored, writer.done), 0
     suspect: Counter[str] = Counter()
     counting = threading.Lock()
 
@@ -83,7 +83,7 @@ def _write(
         if (dump.colour.name, origin["checksum"]) not in stored:
             sample = dump.read()
             scene = _scene(dump, source)
-            writer.write(first + index, replace(sample, scene=scene, meta=sample.meta | origin))
+            writer.write(numbers[index], replace(sample, scene=scene, meta=sample.meta | origin))
             faults = [fault.code for fault in find_faults(sample)]
         with counting:
             suspect.update(faults)
@@ -103,8 +103,20 @@ def _scene(dump: Dump, source: Path) -> str:
     return name if fits else f"{name[-12:]}-{zlib.crc32(name.encode()):08x}"
 
 
-def _stored(writer: DatasetWriter) -> set[tuple[str, int]]:
-    """Frames are known by name and content, so a source may grow or move between runs."""
-    earlier = open_dataset(writer.folder) if writer.done else None
-    origins = (earlier.read(i, layers=set()).meta for i in range(len(earlier))) if earlier else ()
-    return {(Path(origin["file"]).name, origin["checksum"]) for origin in origins}
+def _stored(writer: DatasetWriter) -> dict[tuple[str, int], int]:
+    """Each frame's number by its name and content, so a source may grow or move between runs."""
+    earlier = open_dataset(writer.folder)
+    frames = (earlier.read(index, layers=set()) for index in range(len(earlier)))
+    return {(Path(f.meta["file"]).name, f.meta["checksum"]): int(f.name) for f in frames}
+
+
+def _numbers(dumps: list[Dump], stored: dict[tuple[str, int], int], taken: set[int]) -> list[int]:
+    """For each dump, should it be new: the gap that a killed run left for it, or else the end."""
+    places = {dump.colour.name: index for index, dump in enumerate(dumps)}
+    offsets = [number - places[name] for (name, _), number in stored.items() if name in places]
+    end = max(taken, default=-1) + 1
+    gaps = range(offsets[-1], offsets[-1] + len(dumps)) if offsets else [end] * len(dumps)
+    return [
+        gap if 0 <= gap < end and gap not in taken else end + index
+        for index, gap in enumerate(gaps)
+    ]
