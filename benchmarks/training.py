@@ -14,13 +14,14 @@ from playdepth.world.job import generate
 from playdepth.world.settings import Settings
 
 STEPS = 3
+PRESETS = {"gfd": {}, "coarse-refine": {}, "refined-cpu": {}, "dino": {"batch": 2, "hold": False}}
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         generate(folder, 16, Settings(labels=False), workers=1)
         headings = ["preset", "step, ms", "reading, ms", "augmenting, ms", "share of the step"]
-        print_table(headings, (_row(preset, Path(folder)) for preset in ("gfd", "coarse-refine")))
+        print_table(headings, (_row(preset, Path(folder)) for preset in PRESETS))
 
 
 def _row(preset: str, folder: Path) -> list[str]:
@@ -32,7 +33,7 @@ def _row(preset: str, folder: Path) -> list[str]:
 
 def _milliseconds(preset: str, folder: Path) -> list[float]:
     """The three parts of a step, with no loader process to hide the reading."""
-    recipe = read_recipe(preset, data=folder, workers=0)
+    recipe = read_recipe(preset, data=folder, workers=0, **PRESETS[preset])
     task = make_task(recipe.model, recipe.options)
     network = task.network()
     optimizer = torch.optim.AdamW(network.parameters(), recipe.rate, fused=True)

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import playdepth
 from playdepth import InputError
-from playdepth.formats.images import encode_image, read_fov, read_image, read_pair, write_image
+from playdepth.formats.exif import read_fov
+from playdepth.formats.images import encode_image, read_image, read_pair, write_image
 from playdepth.formats.listing import list_files
 from tests import box_scene
 

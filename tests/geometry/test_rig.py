@@ -42,7 +42,7 @@ def test_resizing_keeps_the_edges_of_the_image(width, height):
 
 
 def test_unprojecting_and_projecting_are_inverses():
-    camera = CAMERA.cropped(100, 50, 5, 4)
+    camera = CAMERA.resized(5, 4)
     pixels = camera.project(camera.unproject(np.full((4, 5), 2.5, np.float32)))
     np.testing.assert_allclose(pixels, np.dstack(np.meshgrid(range(5), range(4))), atol=1e-3)
 

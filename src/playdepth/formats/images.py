@@ -32,7 +32,6 @@ MAX_PIXELS = 120_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "TGA")
 _HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 _WHITE_LEVELS = (255, 1023, 4095, 16383, 65535)
-_FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _warning_filters = threading.Lock()
 
 
@@ -58,16 +57,6 @@ def read_pair(left: ImageSource, right: ImageSource) -> tuple[Image, Image]:
         )
     first, second = _to_rgb8(first, second)
     return first, second
-
-
-def read_fov(source: ImageSource) -> float | None:
-    """The upright image's horizontal field of view in degrees, where its EXIF data gives it."""
-    if isinstance(source, np.ndarray):
-        return None
-    if isinstance(source, str | os.PathLike):
-        with open_image(Path(source)) as picture:
-            return _exif_fov(picture)
-    return _exif_fov(source)
 
 
 def write_image(path: Path, image: NDArray[Any]) -> None:
@@ -267,27 +256,3 @@ def _white_level(views: list[NDArray[Any]]) -> float:
             return 1
         return 255 if 32 <= peak <= 320 else peak
     return next((white for white in _WHITE_LEVELS if peak <= white), peak)
-
-
-def _exif_fov(picture: "PIL.Image.Image") -> float | None:
-    from PIL.ExifTags import IFD, Base
-
-    exif = picture.getexif()
-    tags = {**exif, **exif.get_ifd(IFD.Exif)}
-
-    def number(tag: int) -> float:
-        try:
-            return float(tags.get(tag, 0))
-        except (TypeError, ValueError):
-            return 0.0
-
-    width, height = picture.size
-    if tags.get(Base.Orientation) in (5, 6, 7, 8) and picture.format != "TIFF":
-        width, height = height, width
-    focal = number(Base.FocalLengthIn35mmFilm) / _FULL_FRAME_DIAGONAL_MM * math.hypot(width, height)
-    if not focal > 0:
-        millimetres = {3: 10.0, 4: 1.0}.get(tags.get(Base.FocalPlaneResolutionUnit, 2), 25.4)
-        recorded_side = max(number(Base.ExifImageWidth), number(Base.ExifImageHeight))
-        resize = max(width, height) / recorded_side if recorded_side else 0
-        focal = number(Base.FocalLength) * number(Base.FocalPlaneXResolution) / millimetres * resize
-    return math.degrees(2 * math.atan(width / 2 / focal)) if focal > 0 else None

@@ -74,10 +74,6 @@ class Camera:
             self, fx=sx * self.fx, fy=sy * self.fy, cx=cx, cy=cy, width=width, height=height
         )
 
-    def cropped(self, x: int, y: int, width: int, height: int) -> Self:
-        """The camera of the window whose top left pixel is (x, y)."""
-        return replace(self, cx=self.cx - x, cy=self.cy - y, width=width, height=height)
-
     def rays(self, height: int, width: int) -> tuple[Map, Map]:
         """x / z for each column of a map, and y / z for each row."""
         across = (np.arange(width) - self.cx) / self.fx

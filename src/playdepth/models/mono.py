@@ -7,7 +7,8 @@ import numpy as np
 
 from playdepth.arrays import Image, Map
 from playdepth.errors import InputError
-from playdepth.formats.images import ImageSource, read_fov, read_image
+from playdepth.formats.exif import read_fov
+from playdepth.formats.images import ImageSource, read_image
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.notes import Note
 from playdepth.prediction import Prediction

@@ -3,8 +3,8 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from playdepth.errors import InputError
 
@@ -87,14 +87,6 @@ class Settings:
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON values, which compare equal after a trip through a file."""
         return json.loads(json.dumps(asdict(self)))
-
-    @classmethod
-    def from_dict(cls, values: Mapping[str, Any]) -> Self:
-        known = [each.name for each in fields(cls)]
-        for name in values:
-            if name not in known:
-                raise InputError(f"Unknown setting '{name}'. The settings are: {', '.join(known)}.")
-        return cls(**values)
 
 
 def _check_weights(what: str, weights: Mapping[str, float], known: tuple[str, ...]) -> None:
