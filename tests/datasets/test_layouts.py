@@ -164,6 +164,16 @@ def test_tartanair_sky_and_pose(tmp_path):
     np.testing.assert_allclose(sample.pose @ (0, 0, 1, 1), (1, 3, 3, 1), atol=1e-6)
 
 
+def test_a_mat_file_with_an_unknown_class_is_named(tmp_path):
+    truth = "Gridlaserdata/depth_sph_corr-a.mat"
+    make(tmp_path, {"Test134/img-a.jpg": IMAGE, truth: {"Position3DGrid": np.ones((55, 305, 4))}})
+    content = bytearray((tmp_path / truth).read_bytes())
+    content[144] = 99  # the first array's class
+    (tmp_path / truth).write_bytes(content)
+    with pytest.raises(InputError, match=r"depth_sph_corr-a\.mat"):
+        open_dataset(tmp_path)[0]
+
+
 def test_a_long_tartanair_trajectory(tmp_path):
     pose = " ".join(f"{value:.18e}" for value in (1, 2, 3, 0, 0, 0, 1))
     files = {

@@ -1,6 +1,5 @@
 """Arrays in MATLAB files, of the old format or the HDF5 one."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,10 +27,7 @@ def open_mat(path: Path, expected: str) -> Iterator[Any]:
             yield matlab.loadmat(path, simplify_cells=True)
     except InputError:
         raise
-    except (
-        *(OSError, LookupError, ValueError, TypeError, RuntimeError, ArithmeticError),
-        *(zlib.error, matlab.MatReadError),
-    ) as error:
+    except Exception as error:  # a damaged file makes SciPy raise errors of any kind
         raise InputError(f"{path} does not hold {expected} ({error}). Copy it again.") from error
 
 
