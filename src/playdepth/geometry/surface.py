@@ -100,18 +100,13 @@ def _compare(first: Map, second: Map, least: float, share: float, jumps: Mask) -
 
 def lift(depth: Map, camera: Camera, pixels: NDArray[np.intp]) -> NDArray[np.float32]:
     """(N, 3) points for some of the pixels, by their index in the flattened image."""
-    points = np.empty((len(pixels), 3), np.float32)
-    _lift(
-        np.require(depth, np.float32, ["C", "W"]).ravel(),
-        *camera.rays(*depth.shape),
-        pixels,
-        points,
-    )
-    return points
+    flat = np.require(depth, np.float32, ["C", "W"]).ravel()
+    return _lift(flat, *camera.rays(*depth.shape), pixels)
 
 
 @kernel
-def _lift(depth: Map, rays_x: Map, rays_y: Map, pixels: NDArray[np.intp], points: Map) -> None:
+def _lift(depth: Map, rays_x: Map, rays_y: Map, pixels: NDArray[np.intp]) -> Map:
+    points = np.empty((len(pixels), 3), np.float32)
     row = start = 0
     for index, pixel in enumerate(pixels):
         if not start <= pixel < start + len(rays_x):  # dividing for each one would be slow
@@ -119,6 +114,7 @@ def _lift(depth: Map, rays_x: Map, rays_y: Map, pixels: NDArray[np.intp], points
             start = row * len(rays_x)
         z = depth[pixel]
         points[index] = rays_x[pixel - start] * z, rays_y[row] * z, z
+    return points
 
 
 def triangulate(

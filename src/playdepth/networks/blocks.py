@@ -9,6 +9,9 @@ from torch.nn import functional
 
 Upsampling = Literal["subpixel", "bilinear", "transposed"]
 
+AROUND = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
+"""A 3x3 neighbourhood in reading order, for `shifted`."""
+
 
 def conv(inputs: int, outputs: int, *, stride: int = 1, dilation: int = 1) -> nn.Conv2d:
     """A padded 3x3 convolution, initialised to keep its signal's size through a ReLU."""

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from playdepth.networks.blocks import ResidualBlock, conv, in_float32, output_conv
+from playdepth.networks.blocks import AROUND, ResidualBlock, conv, in_float32, output_conv, shifted
 from playdepth.networks.vit import PATCH, Block, Encoder
 
 CELL = 16
@@ -143,9 +143,7 @@ class ConvexDoubling(nn.Module):
 
     def forward(self, values: Tensor, context: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
         """The doubled (B, 1, H, W) `values`, and context for the next doubling."""
-        padded = functional.pad(values, (1, 1, 1, 1), "replicate")
-        spans = (slice(0, -2), slice(1, -1), slice(2, None))
-        steps = torch.cat([padded[:, :, y, x] for y in spans for x in spans], dim=1) - values
+        steps = shifted(values, AROUND, "replicate") - values
 
         context = self.context(context)
         if self.enlarges_context:

@@ -17,12 +17,11 @@ from torch.nn import functional
 from playdepth.matching.refinement.candidates import COUNT
 from playdepth.matching.refinement.features import CHANNELS, UNIT
 from playdepth.matching.semiglobal import STEPS
-from playdepth.networks.blocks import ResidualBlock, conv, shifted
+from playdepth.networks.blocks import AROUND, ResidualBlock, conv, shifted
 from playdepth.networks.planes import PlaneFit
 
 _REACHES = (12, 3)
 """How far off, in cells, each round of borrowing looks."""
-_AROUND = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 _CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 _PIXEL_OPTIONS = len(_CORNERS) + 2
 
@@ -75,7 +74,7 @@ class Refiner(nn.Module):
         )
         self.narrow = nn.ModuleList(_pointwise(wide, thin, 0.5) for thin, wide in pairwise(widths))
         self.decoder = nn.ModuleList(conv(each, each) for each in widths[:-1])
-        self.cell_head = _pointwise(width, COUNT + len(_REACHES) * len(_AROUND) + 5, scale=0.05)
+        self.cell_head = _pointwise(width, COUNT + len(_REACHES) * len(AROUND) + 5, scale=0.05)
         self.planes = PlaneFit(widths[2])
 
         self.pixel_stem = _pointwise(CHANNELS, width, scale=1 / UNIT)
@@ -98,7 +97,7 @@ class Refiner(nn.Module):
         candidates = base + offsets.float() / STEPS
         seen, _, blocks, *_ = self._look(features)
 
-        sizes = [COUNT, *[len(_AROUND)] * len(_REACHES), 2, 1, 1, 1]
+        sizes = [COUNT, *[len(AROUND)] * len(_REACHES), 2, 1, 1, 1]
         head = _planar(self.cell_head(seen))
         logits, *lenders, slope, nudge, trust, gate = head.split(sizes, dim=1)
         cell_choice = Choice(candidates[:, :COUNT], logits)
@@ -147,7 +146,7 @@ def _planar(head: Tensor) -> Tensor:
 
 def _borrow(cells: Tensor, logits: Tensor, slope: Tensor, reach: int) -> Tensor:
     """Blend each cell with eight others, each carried to it along the cell's (dy, dx) slope."""
-    offsets = [(reach * dy, reach * dx) for dy, dx in _AROUND]
+    offsets = [(reach * dy, reach * dx) for dy, dx in AROUND]
     dy, dx = (cells.new_tensor(axis)[:, None, None] for axis in zip(*offsets, strict=True))
     options = shifted(cells, offsets, "replicate") - dy * slope[:, :1] - dx * slope[:, 1:]
     return Choice(options, logits).blend()[:, None]

@@ -115,8 +115,6 @@ def _numbers(dumps: list[Dump], stored: dict[tuple[str, int], int], taken: set[i
     places = {dump.colour.name: index for index, dump in enumerate(dumps)}
     offsets = [number - places[name] for (name, _), number in stored.items() if name in places]
     end = max(taken, default=-1) + 1
-    gaps = range(offsets[-1], offsets[-1] + len(dumps)) if offsets else [end] * len(dumps)
-    return [
-        gap if 0 <= gap < end and gap not in taken else end + index
-        for index, gap in enumerate(gaps)
-    ]
+    start = offsets[-1] if offsets else end
+    gaps = {number for number in range(max(start, 0), end) if number not in taken}
+    return [start + index if start + index in gaps else end + index for index in range(len(dumps))]

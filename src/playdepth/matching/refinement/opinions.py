@@ -50,7 +50,8 @@ def gather_opinions(
     image = cv2.copyMakeBorder(left, *border)
     greys = to_grey(image), cv2.copyMakeBorder(to_grey(right), *border)
     height, width = greys[0].shape
-    lowest, highest = search.of(framed(greys[0]), framed(greys[1]), threads)
+    frames = framed(greys[0]), framed(greys[1])
+    lowest, highest = search.of(*frames, threads)
 
     def match(first: Grey, second: Grey, shrink: int = 1) -> Match:
         pair = [framed(view if shrink == 1 else _shrunk(view, shrink)) for view in (first, second)]
@@ -59,7 +60,7 @@ def gather_opinions(
 
     half = match(*greys, 2)
     greys = greys[0], levelled(*greys, half)
-    frames = framed(greys[0]), framed(greys[1])
+    frames = frames[0], framed(greys[1])
     winners = find_winners(*frames, lowest, highest, threads)
     # Turned upside down, the right view is a left view.
     turned = match(cv2.flip(greys[1], -1), cv2.flip(greys[0], -1))
