@@ -48,7 +48,7 @@ def _each(work):
 
 def _ours(folder, samples, colour):
     with DatasetWriter(folder, colour=colour) as writer:
-        write = _each(lambda: list(map(writer.frames.write, range(FRAMES), samples)))
+        write = _each(lambda: list(map(writer.frames.write, range(FRAMES), samples, strict=False)))
     dataset = open_dataset(folder)
     size = sum(path.stat().st_size for path in folder.rglob("*.zip")) // FRAMES // 1000
     light = _each(lambda: [dataset.read(index, {"depth"}) for index in range(FRAMES)])

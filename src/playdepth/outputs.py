@@ -33,7 +33,7 @@ Span = tuple[float, float]
 class Layers:
     """One prediction's maps, as they are saved."""
 
-    result: "Prediction"
+    result: Prediction
     min_confidence: float | None = None
 
     @property
@@ -146,7 +146,7 @@ _LAYER_OF_SUFFIX = {
 }
 
 
-def default_layers(result: "Prediction") -> list[str]:
+def default_layers(result: Prediction) -> list[str]:
     if result.disparity is None:
         numbers = ["depth.npy"] if result.kind == Kind.METRIC else []
         return ["preview.png", "inverse.png", *numbers, "mesh.glb"]
@@ -167,7 +167,7 @@ def parse_layers(names: Iterable[str], known: Iterable[str] = LAYERS) -> tuple[s
 
 
 def files_for(
-    result: "Prediction", target: Path, layers: Iterable[str], stem: str
+    result: Prediction, target: Path, layers: Iterable[str], stem: str
 ) -> dict[Path, str]:
     """Each file to write, with its layer. `target` is a folder, or else the one file."""
     layers, suffix = parse_layers(layers), target.suffix.lower()
@@ -177,7 +177,7 @@ def files_for(
     return {target: named[0] if named else _LAYER_OF_SUFFIX[suffix]}
 
 
-def check_layers(result: "Prediction", layers: Iterable[str]) -> None:
+def check_layers(result: Prediction, layers: Iterable[str]) -> None:
     """Refuse a layer that this result cannot fill truthfully."""
     for layer in layers:
         if layer.startswith("disparity") and result.disparity is None:
@@ -191,7 +191,7 @@ def check_layers(result: "Prediction", layers: Iterable[str]) -> None:
 
 
 def write(
-    result: "Prediction", files: Mapping[Path, str], *, min_confidence: float | None = None
+    result: Prediction, files: Mapping[Path, str], *, min_confidence: float | None = None
 ) -> None:
     """Write each file's layer. No file appears until all of them are complete."""
     check_layers(result, files.values())
@@ -203,7 +203,7 @@ def write(
         for_each(lambda task: LAYERS[task[1]](task[0], layers), tasks)
 
 
-def facts(result: "Prediction", min_confidence: float | None = None) -> dict[str, Any]:
+def facts(result: Prediction, min_confidence: float | None = None) -> dict[str, Any]:
     """What a script wants to know about a result, in plain JSON values."""
     height, width = result.depth.shape
     camera = result.camera and asdict(result.camera) | {"rotation": result.camera.rotation.tolist()}

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from playdepth.arrays import Image, Map
 
-Palette: TypeAlias = Literal["turbo", "inferno", "viridis"]
+type Palette = Literal["turbo", "inferno", "viridis"]
 
 _BAR_HEIGHT = 44
 _BAR_WIDTH = 320

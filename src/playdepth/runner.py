@@ -12,20 +12,17 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from playdepth.errors import InputError, PlaydepthError, needs_extra
 from playdepth.threads import core_count
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _QUEUED_PER_WORKER = 3
 _RETRIES = 3
 
 
-def run(
+def run[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     *,
@@ -59,7 +56,7 @@ def cluster_address(address: str) -> str:
     return address
 
 
-def _on_processes(
+def _on_processes[Item, Result](
     work: Callable[[Item], Result], items: Iterator[Item], workers: int
 ) -> Iterator[tuple[Item, Result]]:
     unfinished: dict[int, Item] = {}
@@ -121,7 +118,7 @@ def _exit_when_closed(lifeline: Any) -> None:
     os._exit(1)
 
 
-def _on_ray(
+def _on_ray[Item, Result](
     work: Callable[[Item], Result], items: Iterator[Item], address: str, workers: int | None
 ) -> Iterator[tuple[Item, Result]]:
     with _cluster(address) as ray:
@@ -148,7 +145,7 @@ def _on_ray(
             yield running.pop(finished), result
 
 
-def _call(work: Callable[[Item], Result], item: Item) -> Result:
+def _call[Item, Result](work: Callable[[Item], Result], item: Item) -> Result:
     return work(item)
 
 

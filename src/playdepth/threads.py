@@ -4,19 +4,14 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 def core_count() -> int:
     """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def for_each(
+def for_each[Item](
     work: Callable[[Item], object], items: Sequence[Item], threads: int | None = None
 ) -> None:
     """Call `work` on every item, on `threads` threads (all cores by default), this one included."""

@@ -36,7 +36,7 @@ def test_onnx_matches_torch_at_odd_sizes_and_gives_its_weights_back(options, tmp
         image = torch.rand(1, 3, height, width)
         outputs = ModelFile(path).run(image=image.numpy())
         with torch.no_grad():
-            assert all(map(torch.equal, fresh(image), network(image)))
+            assert all(map(torch.equal, fresh(image), network(image), strict=False))
             for output, expected in zip(outputs.values(), network(image), strict=True):
                 assert output.shape[2:] == (height, width)
                 np.testing.assert_allclose(output, expected, atol=1e-4)

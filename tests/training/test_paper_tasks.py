@@ -100,7 +100,7 @@ def test_coarse_refine_overfits_one_batch_in_stages(frames):
     task.stage = 1
     refined = fit(task, network, batch, 10, 1e-3)
     assert refined[-1] < refined[0] < 0.15 * coarse[0]
-    assert all(map(torch.equal, frozen, network.coarse_net.parameters()))
+    assert all(map(torch.equal, frozen, network.coarse_net.parameters(), strict=False))
 
 
 @pytest.mark.parametrize("name", ["gfd-heads", "coarse-refine"])

@@ -31,7 +31,7 @@ class Item:
         first = self.sources[0]
         return isinstance(first, Live) or first.suffix.lower() in VIDEO_SUFFIXES
 
-    def anchored(self) -> "Item":
+    def anchored(self) -> Item:
         """With absolute paths, for a worker that runs in another folder."""
         sources = (path.absolute() if isinstance(path, Path) else path for path in self.sources)
         return replace(self, sources=tuple(sources))

@@ -84,7 +84,7 @@ class Job:
             raise InputError(f"{self.model} is a {kind} model. Use it with `playdepth {command}`.")
         return model
 
-    def anchored(self) -> "Job":
+    def anchored(self) -> Job:
         """With absolute paths, for a worker that runs in another folder."""
         model = str(Path(self.model).absolute()) if Path(self.model).exists() else self.model
         sparse = self.sparse_depth and self.sparse_depth.absolute()

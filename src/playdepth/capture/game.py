@@ -137,7 +137,7 @@ class Game:
             return self._link.receive(editor)
         except TimeoutError:
             raise self._hung() from None
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             # Either the game has ended, or this was a launcher and the game comes next.
             self._link.close()
             self._link = None

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Profile:
     name: str
-    play: Callable[["Session"], None]
+    play: Callable[[Session], None]
     """Launches the game and takes shots, for ever: it is stopped when there are enough."""
     programs: tuple[str, ...] = ()
     """Names that the game is installed under. If given, a missing game is reported at once."""
@@ -32,10 +32,10 @@ class Profile:
     """Whether a person plays, with their own home folder and settings."""
 
     @classmethod
-    def for_command(cls, command: Sequence[str]) -> "Profile":
+    def for_command(cls, command: Sequence[str]) -> Profile:
         """Any game, played by a person."""
 
-        def play(session: "Session") -> None:
+        def play(session: Session) -> None:
             session.launch(command)
             session.watch()
 

@@ -85,7 +85,7 @@ def command(
         print(f"{_report(calibration)}\nWrote {output}. Look at {picture} to check it.")
 
 
-def _print_board(path: Path, board: "Chessboard", as_json: bool) -> None:
+def _print_board(path: Path, board: Chessboard, as_json: bool) -> None:
     from playdepth.rectification.boards import write_board
 
     write_board(path, board)
@@ -96,7 +96,7 @@ def _print_board(path: Path, board: "Chessboard", as_json: bool) -> None:
         print("Print it at 100%, glue it to something flat, and measure the squares.")
 
 
-def _report(calibration: "Calibration") -> str:
+def _report(calibration: Calibration) -> str:
     rig, used = calibration.rig, len(calibration.used)
     return "\n".join(
         [
@@ -112,7 +112,7 @@ def _report(calibration: "Calibration") -> str:
     )
 
 
-def _board(square: str, corners: str | None, charuco: str | None) -> "Chessboard":
+def _board(square: str, corners: str | None, charuco: str | None) -> Chessboard:
     from playdepth.rectification.boards import Charuco, Chessboard
 
     text = charuco or corners or _PRINTED_CORNERS

@@ -93,7 +93,7 @@ def command(
         raise typer.Exit(130)
 
 
-def _summary(report: "Report", output: Path) -> str:
+def _summary(report: Report, output: Path) -> str:
     added = sum(report.added.values())
     lines = [f"Kept {added} frames in {report.seconds:.0f} s; {output} holds {report.frames}."]
     lines += [f"The depth of {count} is {_KINDS[kind]}." for kind, count in report.added.items()]

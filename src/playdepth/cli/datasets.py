@@ -35,7 +35,7 @@ DepthScale = Annotated[
 
 def select(
     path: Path, split: str | None, limit: int | None, layout: str | None, depth_scale: float | None
-) -> "Dataset":
+) -> Dataset:
     from playdepth.datasets import open_dataset
 
     dataset = open_dataset(path, layout=layout, depth_scale=depth_scale)

@@ -46,7 +46,7 @@ def command(
     print("\nFor your own pair: playdepth stereo left.png right.png --calib calib.txt")
 
 
-def _motorcycle() -> "Sample":
+def _motorcycle() -> Sample:
     """Scharstein et al., GCPR 2014, at quarter size as scikit-image ships it."""
     import numpy as np
 

@@ -75,7 +75,7 @@ Focal = Annotated[
 Baseline = Annotated[float | None, typer.Option(help="Metres between the two cameras.")]
 
 
-def rig_from(calib: list[Path] | None, focal: float | None, baseline: float | None) -> "Rig | None":
+def rig_from(calib: list[Path] | None, focal: float | None, baseline: float | None) -> Rig | None:
     from playdepth.geometry import Rig
 
     if calib and focal is not None:
@@ -98,7 +98,7 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 def run_batch(
-    job: "Job", inputs: Sequence[str], *, as_json: bool, redo: bool, workers: int, ray: str | None
+    job: Job, inputs: Sequence[str], *, as_json: bool, redo: bool, workers: int, ray: str | None
 ) -> None:
     from playdepth.batch import Batch
 
@@ -147,7 +147,7 @@ def print_result(name: str, facts: dict[str, Any], files: Sequence[Path]) -> Non
         say(f"  wrote {path}")
 
 
-def _print_batch(outcomes: list["Outcome"], folder: Path) -> None:
+def _print_batch(outcomes: list[Outcome], folder: Path) -> None:
     inputs_by_note: dict[str, list[str]] = {}
     for outcome in outcomes:
         for note in outcome.facts.get("notes", ()):

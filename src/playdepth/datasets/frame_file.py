@@ -3,12 +3,12 @@
 import json
 import zipfile
 import zlib
+from compression import zstd
 from pathlib import Path
 from typing import Any, Literal
 
 import cv2
 import numpy as np
-import zstandard
 from numpy.typing import NDArray
 
 from playdepth.datasets import packing
@@ -31,7 +31,7 @@ _JPEG = (
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
 )
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, zstandard.ZstdError, cv2.error, OSError, *NPY_DAMAGE),
+    *(zipfile.BadZipFile, zlib.error, zstd.ZstdError, cv2.error, OSError, *NPY_DAMAGE),
     *(ArithmeticError, AttributeError, LookupError, RuntimeError),  # from a mangled frame.json
 )
 

@@ -2,10 +2,10 @@
 
 import io
 import math
+from compression import zstd
 from itertools import pairwise
 
 import numpy as np
-import zstandard
 from numpy.typing import NDArray
 
 from playdepth.arrays import Map
@@ -25,13 +25,15 @@ def pack(array: NDArray) -> bytes:
     np.subtract(array[1:], array[:-1], out=steps[1:])
     file = io.BytesIO()
     np.save(file, steps)
-    return zstandard.compress(file.getbuffer(), level=1)
+    return zstd.compress(file.getbuffer(), level=1)
 
 
 def unpack(data: bytes) -> NDArray:
-    if not 0 < zstandard.frame_content_size(data) <= MAX_LAYER_BYTES:
+    size = zstd.get_frame_info(data).decompressed_size
+    if not size or size > MAX_LAYER_BYTES:
         raise ValueError("a layer's size is missing or above 1 GiB")
-    content = zstandard.decompress(data)
+    # One frame only: `zstd.decompress` would go on into further ones, of any size.
+    content = zstd.ZstdDecompressor().decompress(data)
     file = io.BytesIO(content)
     np.lib.format.read_magic(file)
     shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)

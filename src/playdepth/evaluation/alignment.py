@@ -69,7 +69,8 @@ def align(
             scale, shift = _fit_line(np.log(source), np.log(target))
             return np.exp(scale * np.log(estimate) + shift)
         mean, deviation = moments or (target.mean(), target.std())
-        return (estimate - source.mean()) * (deviation / (source.std() or 1)) + mean
+        gain = np.float32(deviation / (source.std() or 1))
+        return (estimate - source.mean()) * gain + np.float32(mean)
 
 
 def _fit_line(x: Map, y: Map) -> tuple[float, float]:

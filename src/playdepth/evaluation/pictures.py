@@ -15,7 +15,7 @@ def disparity_picture(image: Image, estimate: Map, truth: Map) -> Image:
 
 
 def depth_picture(image: Image, estimate: Map, truth: Map) -> Image:
-    error = np.abs(estimate - truth) / truth
+    error: Map = np.divide(np.abs(estimate - truth), truth)
     near_estimate, near_truth = plots.inverse_depth(estimate), plots.inverse_depth(truth)
     return _sheet(image, near_estimate, near_truth, error, _RELATIVE_SPAN, "relative error")
 

@@ -25,7 +25,7 @@ def read_fov(source: ImageSource) -> float | None:
     return _exif_fov(source)
 
 
-def _exif_fov(picture: "PIL.Image.Image") -> float | None:
+def _exif_fov(picture: PIL.Image.Image) -> float | None:
     from PIL.ExifTags import IFD, Base
 
     exif = picture.getexif()
@@ -34,7 +34,7 @@ def _exif_fov(picture: "PIL.Image.Image") -> float | None:
     def number(tag: int) -> float:
         try:
             return float(tags.get(tag, 0))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return 0.0
 
     width, height = picture.size

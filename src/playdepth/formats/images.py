@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from playdepth.threads import for_each
 if TYPE_CHECKING:
     import PIL.Image
 
-ImageSource: TypeAlias = Union[str, os.PathLike[str], NDArray[Any], "PIL.Image.Image"]
+type ImageSource = str | os.PathLike[str] | NDArray[Any] | PIL.Image.Image
 """A path, a Pillow image, or a grey, RGB or RGBA array of integers or floats."""
 
 MAX_PIXELS = 120_000_000
@@ -100,7 +100,7 @@ def check_size(width: int, height: int, name: str | Path) -> None:
 
 
 @contextmanager
-def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
+def open_image(path: Path) -> Iterator[PIL.Image.Image]:
     """Open a file without decoding it. A failure, in the block too, becomes an InputError."""
     import PIL.Image
 
@@ -114,7 +114,7 @@ def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
         with picture:
             check_size(*picture.size, path)
             yield picture
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except PermissionError:
         raise InputError(f"{path} may not be read. Check its permissions.") from None
@@ -128,7 +128,7 @@ def open_image(path: Path) -> Iterator["PIL.Image.Image"]:
         raise InputError(f"{path} is truncated or damaged. Copy or export it again.") from error
 
 
-def decode_with_opencv(path: Path, picture: "PIL.Image.Image", flags: int) -> NDArray[Any]:
+def decode_with_opencv(path: Path, picture: PIL.Image.Image, flags: int) -> NDArray[Any]:
     """Decode a file that `open_image` has open."""
     import cv2
 
@@ -152,7 +152,7 @@ def _too_large(name: str | Path) -> InputError:
     return InputError(f"{name} is too large: the limit is {limit} megapixels. Resize or crop it.")
 
 
-def _identify(path: Path) -> "PIL.Image.Image":
+def _identify(path: Path) -> PIL.Image.Image:
     import PIL.Image
 
     if path.suffix.lower() not in _HEIF_SUFFIXES:
@@ -214,7 +214,7 @@ def _is_deep(picture: Any) -> bool:
     return picture.format in formats and ";16" in str(picture.tile[0].args)
 
 
-def _pillow_samples(picture: "PIL.Image.Image") -> NDArray[Any]:
+def _pillow_samples(picture: PIL.Image.Image) -> NDArray[Any]:
     from PIL import ExifTags, ImageOps
 
     picture.load()

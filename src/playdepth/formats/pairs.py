@@ -84,7 +84,7 @@ def match_folders(left: Path, right: Path, suffixes: Collection[str] = IMAGE_SUF
     names = {path: _name(path, left) for path in lefts}, {p: _name(p, right) for p in rights}
     pairings = [_match(*names)]
     for sides in _SIDES:
-        pairings.append(_match(*map(_without_side, names, sides)))
+        pairings.append(_match(*map(_without_side, names, sides, strict=False)))
     return max(pairings, key=lambda pairing: len(pairing.pairs))
 
 

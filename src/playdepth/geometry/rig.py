@@ -46,7 +46,7 @@ class Rig:
     """What messages call it: the files that it was read from."""
     notes: tuple[Note, ...] = ()
     """What was assumed or corrected. Predictions repeat these."""
-    modes: tuple["Rig", ...] = field(default=(), repr=False)
+    modes: tuple[Rig, ...] = field(default=(), repr=False)
     """The same camera at the other image sizes that its file describes."""
     rectified_cameras: tuple[Camera, Camera] | None = field(default=None, repr=False)
     """The left and right views after rectification, where the file prescribes them."""
@@ -142,7 +142,7 @@ class Rig:
     def resized(self, width: int, height: int) -> Self:
         return self._with_cameras(lambda camera: camera.resized(width, height))
 
-    def fitted(self, width: int, height: int) -> "Rig":
+    def fitted(self, width: int, height: int) -> Rig:
         """This rig for images of the given size, with a note if that took an assumption."""
         if (self.left.width, self.left.height) == (width, height):
             return self
@@ -156,7 +156,7 @@ class Rig:
         note = Note(text, "rescaled", calibrated_size=list(before), image_size=[width, height])
         return mode.resized(width, height).noting(note)
 
-    def _mode_for(self, width: int, height: int) -> "Rig":
+    def _mode_for(self, width: int, height: int) -> Rig:
         modes = sorted((self, *self.modes), key=lambda mode: mode.left.width)
         alike = [mode for mode in modes if mode.left.has_shape_of(width, height)]
         # Modes of one shape differ in field of view, so only a whole factor can choose among them.

@@ -59,12 +59,12 @@ class Steps(NamedTuple):
     """(H - 1, W)."""
 
     @classmethod
-    def of_disparity(cls, disparity: Map) -> "Steps":
+    def of_disparity(cls, disparity: Map) -> Steps:
         """No surface that both cameras see changes by more than a pixel for each pixel."""
         return cls(*_steps(disparity, np.float32(1), np.float32(0)))
 
     @classmethod
-    def of_inverse_depth(cls, inverse: Map, camera: Camera) -> "Steps":
+    def of_inverse_depth(cls, inverse: Map, camera: Camera) -> Steps:
         sample = inverse[::8, ::8]
         sample = sample[sample > 0]
         # Far ground is seen edge-on too, so the limit stops tightening past the typical depth.

@@ -31,7 +31,7 @@ class Graph:
             raise _unreadable(self.path) from error
 
     @property
-    def session(self) -> "InferenceSession":
+    def session(self) -> InferenceSession:
         if os.getpid() not in self._sessions:
             self._sessions[os.getpid()] = open_session(self._bytes, self._threads)
         return self._sessions[os.getpid()]
@@ -66,7 +66,7 @@ class ModelFile(Graph):
 
 def open_session(
     graph: Path | bytes, threads: int | None = None, *, folded_copy: Path | None = None
-) -> "InferenceSession":
+) -> InferenceSession:
     """An ONNX Runtime session on the CPU. Open every session here: it turns telemetry off.
 
     `folded_copy` is where to also write the graph, with its constant parts worked out.
@@ -91,7 +91,7 @@ def shipped(model: str) -> Path:
     return _WEIGHTS / f"{model}.onnx"
 
 
-def read_graph(path: Path) -> tuple["ModelProto", Card]:
+def read_graph(path: Path) -> tuple[ModelProto, Card]:
     """A model file's graph and card, with no session. Other files that it names stay unread."""
     import onnx
     from google.protobuf.message import DecodeError

@@ -34,7 +34,7 @@ class Corners(NamedTuple):
     pixels: Matrix
     """(N, 2)."""
 
-    def shared_with(self, other: "Corners") -> "Corners":
+    def shared_with(self, other: Corners) -> Corners:
         shared = np.isin(self.ids, other.ids)
         return Corners(self.ids[shared], self.pixels[shared])
 

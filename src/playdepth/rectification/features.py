@@ -50,7 +50,8 @@ def _features(image: Image) -> tuple[Matrix, Map]:
     descriptors = np.asarray(
         descriptors[: len(points)] if points else np.empty((0, 128)), np.float32
     )
-    return pixels, descriptors / (np.linalg.norm(descriptors, axis=1, keepdims=True) + 1e-6)
+    descriptors /= np.linalg.norm(descriptors, axis=1, keepdims=True) + 1e-6
+    return pixels, descriptors
 
 
 def _distinct_matches(first: Map, second: Map) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -73,8 +73,6 @@ def undistort(camera: Camera, pixels: Matrix) -> Matrix:
     arguments = pixels.reshape(-1, 1, 2).astype(np.float64), camera.matrix, coefficients(camera)
     if camera.lens == "fisheye":
         rays = cv2.fisheye.undistortPoints(*arguments)
-    elif hasattr(cv2, "undistortPointsIter"):  # OpenCV 4
-        rays = cv2.undistortPointsIter(*arguments, np.eye(3), np.eye(3), _UNTIL_EXACT)
     else:
         rays = cv2.undistortPoints(*arguments, criteria=_UNTIL_EXACT)
     return np.asarray(rays, np.float64).reshape(-1, 2)

@@ -98,7 +98,7 @@ class TrainingData:
                 raise batch
             yield {name: rows.to(self._device, non_blocking=True) for name, rows in batch.items()}
 
-    def _hold(self, frames: "_Frames", copies: int, threads: int) -> tuple[Batch, list[int]]:
+    def _hold(self, frames: _Frames, copies: int, threads: int) -> tuple[Batch, list[int]]:
         """`copies` examples of every usable frame, and how many each dataset gave."""
         held: Batch = {}
         sizes, faults = [0] * len(frames.datasets), list[str]()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from torch import Tensor, nn
@@ -13,9 +13,8 @@ from playdepth.geometry import Kind
 from playdepth.sample import Sample
 from playdepth.training.settings import Settings as Settings
 
-Example: TypeAlias = dict[str, np.ndarray]
-Batch: TypeAlias = dict[str, Tensor]
-OptionsT = TypeVar("OptionsT", bound=Settings)
+type Example = dict[str, np.ndarray]
+type Batch = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Export:
     """JSON values for the card."""
 
 
-class Task(ABC, Generic[OptionsT]):
+class Task[OptionsT: Settings](ABC):
     """One model's network, examples and loss. Loader processes get a copy, so keep it light.
 
     On a GPU, `prepare` and `loss` should never wait for a value (`item`, indexing by a mask):

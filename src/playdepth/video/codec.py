@@ -50,7 +50,7 @@ class Decoded(NamedTuple):
         return cv2.rotate(image, _QUARTER_TURNS[turns]) if turns else image
 
 
-def decode(source: Source) -> Generator[Decoded, None, None]:
+def decode(source: Source) -> Generator[Decoded]:
     live = isinstance(source, Live)
     number = -1
     try:

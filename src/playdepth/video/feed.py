@@ -4,16 +4,11 @@ import threading
 from collections import deque
 from collections.abc import Generator
 from contextlib import closing
-from typing import TypeVar
-
-Value = TypeVar("Value")
 
 _WAIT_FOR_THREAD_SECONDS = 15
 
 
-def ahead(
-    values: Generator[Value, None, None], *, newest_only: bool = False
-) -> Generator[Value, None, None]:
+def ahead[Value](values: Generator[Value], *, newest_only: bool = False) -> Generator[Value]:
     """Yield `values`, working a few ahead. Its errors are raised here, in their turn.
 
     With `newest_only`, the source never waits: a value that is not taken in time is dropped.

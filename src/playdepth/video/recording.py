@@ -33,7 +33,7 @@ _UNSEEN_HEADROOM = 0.5
 
 
 def record(
-    frames: Generator[Frame, None, None],
+    frames: Generator[Frame],
     stem: Path,
     layers: Iterable[str] = (),
     *,

@@ -4,7 +4,6 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 _CAMERA = re.compile(r"camera:(?P<device>.+?)(@(?P<size>\d+x\d+))?")
 _URL = re.compile(r"(?P<scheme>[a-z][a-z0-9+]+)://(.*@)?(?P<place>[^?#]*).*", re.IGNORECASE)
@@ -33,10 +32,10 @@ class Live:
         return f"{url['scheme']}://{url['place']}" if url else f"camera:{self.address}"
 
 
-Source: TypeAlias = Path | Live
+type Source = Path | Live
 
 
-def parse_source(source: "str | int | os.PathLike[str] | Live") -> Source:
+def parse_source(source: str | int | os.PathLike[str] | Live) -> Source:
     """`camera:0`, `camera:0@2560x720`, `0`, `/dev/video0` and URLs are live. The rest are paths."""
     if isinstance(source, Live):
         return source

@@ -38,7 +38,7 @@ class Frame:
     """Counts the source's frames from 0, so a gap shows where live frames were dropped."""
     time: float
     """Seconds since the source's first frame."""
-    clip: "Clip"
+    clip: Clip
     shot: int = 0
     """Goes up at each cut. Live input is one shot."""
 
@@ -80,7 +80,7 @@ class Stream:
         *sources: str | int | os.PathLike[str] | Live,
         smooth: bool = True,
         max_frames: int | None = None,
-    ) -> Generator[Frame, None, None]:
+    ) -> Generator[Frame]:
         """Depth for a video, camera or URL, or for a left and a right one, in constant memory.
 
         Live input is never smoothed, and drops frames when the caller falls behind.
@@ -103,9 +103,7 @@ class Stream:
         self.layout = self.layout or find_layout(frame)
         return split_frame(frame, self.layout)
 
-    def _predicted(
-        self, sources: list[Source], max_frames: int | None
-    ) -> Generator[Frame, None, None]:
+    def _predicted(self, sources: list[Source], max_frames: int | None) -> Generator[Frame]:
         """Opening frames that the model refuses get unknown depth, once one is accepted."""
         refused: list[tuple[Decoded, str]] | None = []
         with closing(_in_step(sources)) as steps:
@@ -126,7 +124,7 @@ class Stream:
             raise InputError(refused[-1][1])
 
 
-def _in_step(sources: list[Source]) -> Generator[tuple[list["Decoded"], list[Note]], None, None]:
+def _in_step(sources: list[Source]) -> Generator[tuple[list[Decoded], list[Note]]]:
     """Each moment's frame from every source, until one ends."""
     from playdepth.video.codec import decode
 
@@ -152,7 +150,7 @@ def _in_step(sources: list[Source]) -> Generator[tuple[list["Decoded"], list[Not
             yield list(decoded), notes
 
 
-def _in_shots(frames: Generator[Frame, None, None], smooth: bool) -> Generator[Frame, None, None]:
+def _in_shots(frames: Generator[Frame], smooth: bool) -> Generator[Frame]:
     from playdepth.video.smoothing import FlickerFilter
 
     flicker = FlickerFilter(smooth=smooth)

@@ -2,9 +2,8 @@
 
 from colorsys import hsv_to_rgb
 from random import Random
-from typing import TypeAlias
 
-Colour: TypeAlias = tuple[float, float, float]
+type Colour = tuple[float, float, float]
 WHITE, BLACK = (0.92, 0.92, 0.9), (0.13, 0.13, 0.14)
 _COMMON_HUES = (0.0, 0.02, 0.06, 0.08, 0.1, 0.13, 0.25, 0.4, 0.55, 0.6, 0.63, 0.95)
 

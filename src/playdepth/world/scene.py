@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from playdepth.world.labels import Label
 from playdepth.world.materials import Material
 from playdepth.world.render.tables import BOX
 from playdepth.world.shapes.solids import rounded, turned
 
-Point: TypeAlias = tuple[float, float, float]
+type Point = tuple[float, float, float]
 ORIGIN = (0.0, 0.0, 0.0)
 QUARTER = math.pi / 2
 
@@ -58,7 +58,7 @@ class Scene:
     lamps: list[Lamp] = field(default_factory=list)
     instances: int = 0
 
-    def origin(self) -> "Place":
+    def origin(self) -> Place:
         return Place(self, (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0), Label.PROP, 0)
 
 
@@ -86,7 +86,7 @@ class Place:
         pitch: float = 0,
         roll: float = 0,
         scale: float = 1,
-    ) -> "Place":
+    ) -> Place:
         """Axes moved to a point, then turned about y, x and z. Pitch tips the top toward +z."""
         a, b, c, _, e, f, g, _, i, j, k, _ = self._axes
         if yaw:
@@ -112,7 +112,7 @@ class Place:
         x, y, z = self.point(x, y, z)
         return Place(self.scene, (a, b, c, x, e, f, g, y, i, j, k, z), self._label, self._instance)
 
-    def thing(self, label: Label) -> "Place":
+    def thing(self, label: Label) -> Place:
         """The same axes, for the parts of a new instance."""
         self.scene.instances += 1
         return Place(self.scene, self._axes, label, self.scene.instances)

@@ -50,7 +50,7 @@ def _pair(line: str) -> list[int] | None:
     cells = [cell.strip('" ') for cell in re.split(r"[,;\t]", line)]
     try:
         positions, order = [float(cell) for cell in cells[:4]], _ORDERS[cells[4]]
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         return None
     whole = all(position.is_integer() for position in positions)
     return [*(int(position) - 1 for position in positions), order] if whole else None

@@ -82,6 +82,6 @@ def _read_pose(path: Path, number: int) -> Matrix:
         x, y, z, *axis, w = map(float, lines[number][1].partition("#")[0].split())
         half_angle = np.arctan2(np.linalg.norm(axis), w)
         turn = np.reshape(axis, 3) * 2 / np.sinc(half_angle / np.pi)
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         raise InputError(f"{path} has no pose for frame {number}. Copy it again.") from None
     return rigid(turn, np.array([x, y, z])) @ _FORWARD_RIGHT_DOWN_FROM_CAMERA

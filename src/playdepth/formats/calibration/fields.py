@@ -62,7 +62,7 @@ class Fields:
                 return key
         raise self.error(f"{keys[0]} is missing")
 
-    def section(self, key: str) -> "Fields":
+    def section(self, key: str) -> Fields:
         entries = self.entries[self.key(key)]
         if not isinstance(entries, Mapping):
             raise self.error(f"{key} should hold keys and values")
@@ -93,7 +93,7 @@ class Fields:
         try:
             if not isinstance(item, bool) and abs(number := float(item)) < _LARGEST:
                 return number
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             pass
         raise self.error(f"{key} holds {reprlib.repr(item)} where a number such as 1.5 belongs")
 

@@ -97,7 +97,7 @@ def _bilinear(grey: Grey, y: float, x: float) -> float:
 
 
 @kernel(inline="always")
-def _standardise(patch: Map) -> float:
+def _standardise(patch: Map) -> np.float32:
     """Give a patch a mean of 0 and a spread of 1, and return the spread that it had."""
     patch -= patch.mean()
     spread = patch.std()

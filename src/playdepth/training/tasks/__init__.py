@@ -17,7 +17,7 @@ TASKS = {
 }
 
 
-def make_task(model: str, options: Mapping[str, Any]) -> "Task[Any]":
+def make_task(model: str, options: Mapping[str, Any]) -> Task[Any]:
     """The task that trains `model`, with its options checked."""
     if model not in TASKS:
         raise InputError(f"There is no trainable model {model!r}. Choose from {', '.join(TASKS)}.")

@@ -8,7 +8,7 @@ the first three lanes. `+ - * /` work lane by lane, and spread a plain number ov
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -17,7 +17,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from playdepth.kernels import kernel
 
-Floats: TypeAlias = Any
+type Floats = Any
 LANES = 8
 
 # Reference counting would cost more than the arithmetic, and these kernels allocate nothing.

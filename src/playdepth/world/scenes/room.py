@@ -22,7 +22,7 @@ class Patch(NamedTuple):
     bottom: float
     top: float
 
-    def overlaps(self, other: "Patch") -> bool:
+    def overlaps(self, other: Patch) -> bool:
         gap = max(self.left - other.right, other.left - self.right)
         return max(gap, self.bottom - other.top, other.bottom - self.top) < -0.005
 

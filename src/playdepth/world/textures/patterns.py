@@ -60,7 +60,7 @@ def grain(rng: Generator) -> Map:
 @texture(6)
 def planks(rng: Generator) -> Map:
     value, inset = _courses(
-        rng, int(rng.integers(1, 3)), rng.choice([10, 14, 20]), rng.uniform(0.3, 0.45)
+        rng, int(rng.integers(1, 3)), int(rng.choice([10, 14, 20])), rng.uniform(0.3, 0.45)
     )
     fibres = fractal(rng, SIZE, 0.8, stretch=12)
     return layers(value * 0.8 + 0.16 * fibres, shade=np.clip(0.6 + 0.45 * inset, 0, 1))
@@ -79,13 +79,13 @@ def tiles(rng: Generator) -> Map:
 
 @texture(3)
 def mosaic(rng: Generator) -> Map:
-    value, inset = _courses(rng, rng.choice([8, 16]), 16, rng.choice([0, 0.5]))
+    value, inset = _courses(rng, int(rng.choice([8, 16])), 16, float(rng.choice([0, 0.5])))
     return layers(value * 2, value > 0.7, 1.5 - inset)
 
 
 @texture(5)
 def bricks(rng: Generator) -> Map:
-    value, inset = _courses(rng, 6, rng.choice([12, 18]), 0.5)
+    value, inset = _courses(rng, 6, int(rng.choice([12, 18])), 0.5)
     rough = fractal(rng, SIZE, 0.8)
     return layers(value, (value > 0.85) * 0.6, 1.9 - inset + 0.2 * rough, shade=1 + 0.06 * rough)
 
