@@ -14,7 +14,7 @@ from benchmarks.tables import print_table
 from playdepth.capture import Profile, Session, record
 from playdepth.capture.profiles import GAMES, minetest, openarena
 from playdepth.capture.wire import Mode
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 VIEWS, FRAMES = 5, 40
 

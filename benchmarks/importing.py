@@ -15,7 +15,7 @@ from playdepth.capture.importers.run import import_dumps
 from playdepth.datasets import DatasetWriter
 from playdepth.formats import maps
 from playdepth.formats.images import write_image
-from playdepth.threads import for_each
+from playdepth.runtime.threads import for_each
 
 FRAMES = 6
 NEAR = 0.15

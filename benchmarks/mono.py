@@ -19,9 +19,9 @@ import playdepth
 from benchmarks.stereo import motorcycle, race
 from benchmarks.tables import DATA, print_table
 from playdepth.formats.images import write_image
-from playdepth.models.depth_anything import DepthAnything
 from playdepth.models.modelfile import open_session
-from playdepth.threads import core_count
+from playdepth.mono.depth_anything import DepthAnything
+from playdepth.runtime.threads import core_count
 
 SCORES = ("AbsRel", "delta1", "RMSE", "boundary-F")
 # Title, dataset, alignment, and the model's options.

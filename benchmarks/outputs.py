@@ -13,7 +13,7 @@ from skimage.data import stereo_motorcycle
 import playdepth
 from benchmarks.tables import milliseconds, print_table
 from playdepth.formats.images import read_image, write_image
-from playdepth.outputs import LAYERS
+from playdepth.results.layers import LAYERS
 
 SIZES = (741, 500), (4000, 3000)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 import playdepth
 from benchmarks import opencv
-from playdepth.effects import add_noise
 from playdepth.formats.images import write_image
-from playdepth.plots import captioned, colorize, colorize_depth, tile, value_range
+from playdepth.formats.plots import captioned, colorize, colorize_depth, tile, value_range
+from playdepth.world.camera_effects import add_noise
 from playdepth.world.frames import render_frame
 from playdepth.world.settings import Settings
 

@@ -11,12 +11,12 @@ import numpy as np
 
 import playdepth
 from benchmarks.tables import DATA, print_table
-from playdepth.arrays import Image, Matrix
-from playdepth.models.estimator import Estimator
-from playdepth.rectification.alignment import align
-from playdepth.rectification.calibrate import Calibration, calibrate
-from playdepth.rectification.shots import list_shots
-from playdepth.sample import Sample
+from playdepth.core.sample import Sample
+from playdepth.estimators.interface import Estimator
+from playdepth.geometry.arrays import Image, Matrix
+from playdepth.stereo.calibration.calibrate import Calibration, calibrate
+from playdepth.stereo.calibration.shots import list_shots
+from playdepth.stereo.rectification.alignment import align
 
 SETS = "middlebury/MiddEval3", "middlebury/2003", "eth3d", "kitti2015", "kitti2012"
 SQUARE = 0.025

@@ -13,10 +13,10 @@ import numpy as np
 
 import playdepth
 from benchmarks.tables import print_table
-from playdepth.effects import add_noise
-from playdepth.models import DEFAULT_MONO, DEFAULT_STEREO
-from playdepth.video.codec import encoding
+from playdepth.estimators.by_name import DEFAULT_MONO, DEFAULT_STEREO
+from playdepth.sources.video import encoding
 from playdepth.video.smoothing import FlickerFilter
+from playdepth.world.camera_effects import add_noise
 from playdepth.world.frames import render_frames
 from playdepth.world.settings import Settings
 

@@ -13,11 +13,11 @@ import cv2
 import numpy as np
 
 from playdepth import Camera, Rig
-from playdepth.arrays import Grey, Matrix
 from playdepth.formats.images import write_image
+from playdepth.geometry.arrays import Grey, Matrix
 from playdepth.geometry.rig import rigid
-from playdepth.rectification.boards import Chessboard
-from playdepth.rectification.warp import transform, undistort
+from playdepth.stereo.calibration.boards import Chessboard
+from playdepth.stereo.rectification.warp import transform, undistort
 
 BOARD = Chessboard(9, 6, 0.025)
 RIG = Rig(

@@ -10,7 +10,7 @@ import numpy as np
 from playdepth import Camera, Kind, Prediction, Rig
 from playdepth.cli import main
 from playdepth.formats.images import write_image
-from playdepth.models.mono import Estimate, MonoEstimator
+from playdepth.mono.pipeline import Estimate, MonoEstimator
 
 WIDTH, HEIGHT = 160, 120
 FOCAL, BASELINE = 200.0, 0.1

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 import playdepth
-from playdepth.models.encoder import find_encoder
+from playdepth.mono.encoder import find_encoder
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)

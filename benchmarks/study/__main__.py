@@ -11,7 +11,7 @@ from benchmarks.study.jobs import MATCHERS, Job, Study
 from benchmarks.study.sets import SETS
 from benchmarks.study.sheet import write_street_sheet
 from benchmarks.study.tables import print_tables
-from playdepth import runner
+from playdepth.runtime import runner
 from playdepth.world.job import generate
 
 

@@ -10,7 +10,7 @@ from benchmarks.study import mono_probes, stereo_probes
 from benchmarks.study.arms import ARMS, recipe_for
 from playdepth import evaluate, load
 from playdepth.models.modelfile import read_card
-from playdepth.outputs import write_json
+from playdepth.results.layers import write_json
 
 MATCHERS = ("ssd", "sgm", "constant")
 CONDITIONS = ("day", "night", "weather")

@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 
 from benchmarks.study.arms import CAP, SIZE
-from playdepth import Sample, effects, evaluate, open_dataset
-from playdepth.arrays import Image, Map
-from playdepth.models.estimator import Estimator
+from playdepth import Sample, evaluate, open_dataset
+from playdepth.estimators.interface import Estimator
+from playdepth.geometry.arrays import Image, Map
 from playdepth.models.network_input import fit_image
 from playdepth.training.frames import fit_map
+from playdepth.world import camera_effects
 
 FRAMES = 150
 _TINTS = [(1, 0.6, 0.25), (0.25, 0.55, 1), (0.4, 1, 0.4), (1, 0.35, 0.8)]  # gains of linear RGB
@@ -25,8 +26,8 @@ _SURFACE, _MARGIN = 22, 5  # the side of a flat window, and how much of its rim 
 def score_views(model: Estimator, views: Path) -> dict[str, float]:
     samples, tints = _held_out(views), cycle(_TINTS)
     report = evaluate(model, samples, max_depth=CAP)
-    tinted = _changed(samples, lambda image: effects.develop(image, tint=next(tints)))
-    blurred = _changed(samples, lambda image: effects.defocus(image, _BLUR))
+    tinted = _changed(samples, lambda image: camera_effects.develop(image, tint=next(tints)))
+    blurred = _changed(samples, lambda image: camera_effects.defocus(image, _BLUR))
     leaks = [leak for sample in samples if (leak := brightness_leak(model, sample)) is not None]
     return {
         **report.rows["depth"].scores,

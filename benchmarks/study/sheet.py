@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from playdepth.formats.images import read_image, shrunk, write_image
-from playdepth.plots import captioned, tile
+from playdepth.formats.plots import captioned, tile
 
 
 def write_street_sheet(errors: Path, path: Path) -> None:

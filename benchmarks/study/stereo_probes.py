@@ -6,10 +6,10 @@ import numpy as np
 
 from benchmarks.study.arms import CAP
 from playdepth import evaluate, open_dataset
-from playdepth.arrays import Image
-from playdepth.matching.match import Match
-from playdepth.models.estimator import Estimator
-from playdepth.models.stereo import StereoEstimator
+from playdepth.estimators.interface import Estimator
+from playdepth.geometry.arrays import Image
+from playdepth.stereo.matching.match import Match
+from playdepth.stereo.pipeline import StereoEstimator
 
 _DOT_DISPARITIES = (6, 18)  # of the background, and of a square before it
 

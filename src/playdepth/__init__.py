@@ -4,20 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from playdepth.core.depth_map import Status as Status
+    from playdepth.core.frame import Frame as Frame
+    from playdepth.core.sample import Sample as Sample
     from playdepth.datasets import open_dataset as open_dataset
-    from playdepth.errors import InputError as InputError
-    from playdepth.errors import PlaydepthError as PlaydepthError
+    from playdepth.estimators.by_name import load as load
+    from playdepth.estimators.by_name import predict as predict
     from playdepth.evaluation import evaluate as evaluate
     from playdepth.formats.calibration import read_rig as read_rig
     from playdepth.geometry import Camera as Camera
     from playdepth.geometry import Kind as Kind
     from playdepth.geometry import Rig as Rig
     from playdepth.geometry.surface import PointCloud as PointCloud
-    from playdepth.models import load as load
-    from playdepth.models import predict as predict
-    from playdepth.notes import Note as Note
-    from playdepth.prediction import Prediction as Prediction
-    from playdepth.sample import Sample as Sample
+    from playdepth.results.prediction import Prediction as Prediction
+    from playdepth.runtime.errors import InputError as InputError
+    from playdepth.runtime.errors import PlaydepthError as PlaydepthError
+    from playdepth.runtime.notes import Note as Note
     from playdepth.video.stream import Stream as Stream
 
 __version__ = "0.1.0"
@@ -25,19 +27,21 @@ __version__ = "0.1.0"
 # Each name loads on first use, so that importing the package costs nothing.
 _HOMES = {
     "Camera": "geometry",
-    "InputError": "errors",
+    "Frame": "core.frame",
+    "InputError": "runtime.errors",
     "Kind": "geometry",
-    "Note": "notes",
-    "PlaydepthError": "errors",
+    "Note": "runtime.notes",
+    "PlaydepthError": "runtime.errors",
     "PointCloud": "geometry.surface",
-    "Prediction": "prediction",
+    "Prediction": "results.prediction",
     "Rig": "geometry",
-    "Sample": "sample",
+    "Sample": "core.sample",
+    "Status": "core.depth_map",
     "Stream": "video.stream",
     "evaluate": "evaluation",
-    "load": "models",
+    "load": "estimators.by_name",
     "open_dataset": "datasets",
-    "predict": "models",
+    "predict": "estimators.by_name",
     "read_rig": "formats.calibration",
 }
 __all__ = list(_HOMES)

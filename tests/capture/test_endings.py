@@ -14,7 +14,7 @@ import pytest
 from playdepth.capture import record
 from playdepth.capture.compiler import hook_library
 from playdepth.datasets import open_dataset
-from playdepth.errors import InputError, PlaydepthError
+from playdepth.runtime.errors import InputError, PlaydepthError
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ import pytest
 
 from playdepth.capture.importers.run import import_dumps
 from playdepth.datasets import open_dataset
-from playdepth.errors import InputError
 from playdepth.formats.images import write_image
 from playdepth.formats.maps import write_exr
 from playdepth.geometry import Camera, Kind
+from playdepth.runtime.errors import InputError
 
 NEAR, FAR = 0.3, 500.0
 CAMERA = Camera.from_fov(90, 96, 48)

@@ -10,8 +10,8 @@ from playdepth.capture import Profile, record
 from playdepth.capture.profiles import minetest, supertuxkart, weather
 from playdepth.datasets import open_dataset
 from playdepth.datasets.checks import find_faults
-from playdepth.errors import InputError
 from playdepth.geometry import Kind
+from playdepth.runtime.errors import InputError
 
 OWN_PROFILE = """
 from playdepth.capture import Profile

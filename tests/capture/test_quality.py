@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from playdepth.capture.quality import Drop, dullness, flaw, same_geometry, views_agree
-from playdepth.sample import Sample
+from playdepth.core.sample import Sample
 
 _BLOCKS = np.random.default_rng(0).integers(1, 9, (9, 16)).repeat(20, 0).repeat(20, 1)
 GOOD = Sample(np.dstack([_BLOCKS * 30] * 3).astype(np.uint8), depth=_BLOCKS.astype(np.float32))

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from playdepth.capture.wire import Link
-from playdepth.errors import PlaydepthError
+from playdepth.runtime.errors import PlaydepthError
 
 PASS = struct.pack("=9i2f11i2f", 0, 0, 0, 0, 3, 2, 1, 0, 0, 0, 1, *[1] * 11, 0, 0)
 DEPTH = np.arange(6, dtype=np.float32).reshape(2, 3)

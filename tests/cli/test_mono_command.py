@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from playdepth.batch import job
 from playdepth.formats.maps import read_map, write_png16
+from playdepth.outputs import job
 from tests import box_scene
 
 PHOTO = box_scene.pair()[0]

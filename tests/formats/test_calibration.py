@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from examples.simulated_camera import RIG
 from playdepth import InputError, read_rig
 from playdepth.formats.calibration.opencv import write_rig
-from playdepth.rectification.warp import rectified_cameras
+from playdepth.stereo.rectification.warp import rectified_cameras
 
 K, IDENTITY = "500, 0, 320, 0, 500, 240, 0, 0, 1", "1, 0, 0, 0, 1, 0, 0, 0, 1"
 LENS = "-0.2, 1e-05, 0, 0"

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from playdepth.core.sample import Sample
 from playdepth.datasets import DatasetWriter
 from playdepth.geometry import Camera, Rig
-from playdepth.sample import Sample
 
 
 def _box_before_a_floor(rng, scene):

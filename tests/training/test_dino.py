@@ -10,14 +10,14 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 import playdepth
-from playdepth.errors import InputError, PlaydepthError
 from playdepth.geometry import Kind
-from playdepth.models.encoder import read_encoder
 from playdepth.models.hub import IMAGENET_MEAN, IMAGENET_STD
 from playdepth.models.modelfile import read_card, read_graph
-from playdepth.networks.dino import Sharpener
-from playdepth.networks.vit import Encoder
+from playdepth.mono.encoder import read_encoder
+from playdepth.runtime.errors import InputError, PlaydepthError
 from playdepth.training.export import load_weights
+from playdepth.training.networks.dino import Sharpener
+from playdepth.training.networks.vit import Encoder
 from playdepth.training.recipe import read_recipe
 from playdepth.training.run import train
 from playdepth.training.tasks import make_task

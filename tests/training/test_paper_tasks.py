@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from playdepth import open_dataset
-from playdepth.networks.blocks import doubling
+from playdepth.training.networks.blocks import doubling
 from playdepth.training.recipe import preset_names, read_recipe
 from playdepth.training.tasks import make_task
 

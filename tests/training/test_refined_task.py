@@ -10,7 +10,7 @@ from playdepth.training.recipe import read_recipe
 from playdepth.training.run import train
 from playdepth.training.stereo_faults import pair_of, reframed
 from playdepth.training.tasks import make_task
-from tests.matching.pairs import with_card
+from tests.stereo.pairs import with_card
 
 SMALL = {"widths": [8, 8, 8, 8, 8], "blocks": [0, 0, 0, 1], "size": [90, 60]}
 

@@ -8,7 +8,7 @@ from benchmarks.study.arms import ARMS, recipe_for
 from benchmarks.study.mono_probes import brightness_leak, ripple
 from benchmarks.study.stereo_probes import random_dot_step
 from playdepth import Kind, Sample
-from playdepth.models.mono import Estimate, MonoEstimator
+from playdepth.mono.pipeline import Estimate, MonoEstimator
 from playdepth.training.tasks import make_task
 
 WALL = Sample(np.full((96, 128, 3), 100, np.uint8), depth=np.full((96, 128), 3, np.float32))

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from playdepth import InputError, Kind
-from playdepth.models import stereo
-from playdepth.plots import inverse_depth
+from playdepth.formats.plots import inverse_depth
+from playdepth.sources.addresses import Live, parse_source
+from playdepth.stereo import pipeline as stereo
 from playdepth.video.smoothing import FlickerFilter
-from playdepth.video.sources import Live, parse_source
 from playdepth.video.stream import Stream
 from tests import box_scene
 from tests.box_scene import RIG

@@ -10,8 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 from playdepth import InputError, open_dataset
-from playdepth.cache import cache_folder
 from playdepth.cli import app
+from playdepth.runtime.cache import cache_folder
 from playdepth.world.job import generate
 from playdepth.world.settings import Settings
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 
 from playdepth.capture.quality import Drop, flaw
+from playdepth.core.sample import Sample
 from playdepth.datasets import DatasetWriter, open_dataset
 from playdepth.datasets.duplicates import SeenFrames, signature
 from playdepth.geometry import Kind
-from playdepth.sample import Sample
 
 Progress = Callable[[int, int | None], None]
 

@@ -9,9 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from playdepth.cache import cache_folder
-from playdepth.errors import PlaydepthError
-from playdepth.formats.atomic import replacing
+from playdepth.runtime.atomic import replacing
+from playdepth.runtime.cache import cache_folder
+from playdepth.runtime.errors import PlaydepthError
 
 SOURCE = Path(__file__).parent / "hook"
 # -O2 gives the tail call that the dlsym hook needs. -Bsymbolic keeps our own calls our own.

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from playdepth.arrays import Image, Map
 from playdepth.capture.passes import WINDOW, Frame, Pass, Uniform
 from playdepth.capture.scene import Scene, is_held_item
+from playdepth.core.sample import Sample
 from playdepth.geometry import Camera, Kind
+from playdepth.geometry.arrays import Image, Map
 from playdepth.geometry.zbuffer import ZBuffer
-from playdepth.sample import Sample
 
 # Wine turns Direct3D into OpenGL. These uniforms are its own, and give it away.
 _WINE_FIXUP = "pos_fixup"

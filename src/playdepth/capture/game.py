@@ -16,7 +16,7 @@ from playdepth.capture.passes import Frame
 from playdepth.capture.processes import Supervised
 from playdepth.capture.scene import Scene, find_scene
 from playdepth.capture.wire import Editor, Link, Mode, Readback
-from playdepth.errors import InputError, PlaydepthError
+from playdepth.runtime.errors import InputError, PlaydepthError
 
 STEP = 1 / 30
 """Seconds of game time in a frame, unless a profile asks for another step."""

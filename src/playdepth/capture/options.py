@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 MAX_SIDE = 8192
 

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from playdepth.errors import PlaydepthError
+from playdepth.runtime.errors import PlaydepthError
 
 _WARDEN = Path(__file__).with_name("warden.py")
 _ANY_X_ADDRESS = 0xFFFF

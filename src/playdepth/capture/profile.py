@@ -7,13 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from playdepth.capture.profiles import GAMES
-from playdepth.errors import InputError, PlaydepthError
-
-if TYPE_CHECKING:
-    from playdepth.capture.session import Session
+from playdepth.capture.session import Session
+from playdepth.runtime.errors import InputError, PlaydepthError
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets.checks import find_faults
 from playdepth.geometry import Kind
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
 
 
 class Drop(StrEnum):

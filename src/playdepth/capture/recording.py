@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playdepth.cache import cache_folder
 from playdepth.capture.album import Album, Full, Progress
 from playdepth.capture.compiler import hook_library
 from playdepth.capture.game import GameEnded, find_program
@@ -19,7 +18,8 @@ from playdepth.capture.processes import virtual_display
 from playdepth.capture.profile import Profile, blaming, find_profile
 from playdepth.capture.session import Session
 from playdepth.datasets import DatasetWriter
-from playdepth.errors import PlaydepthError
+from playdepth.runtime.cache import cache_folder
+from playdepth.runtime.errors import PlaydepthError
 
 _LEAST_SCREEN = (1920, 1080)
 
@@ -109,7 +109,15 @@ def _play(profile: Profile, options: Options, album: Album) -> None:
             screen = max(options.size[0], _LEAST_SCREEN[0]), max(options.size[1], _LEAST_SCREEN[1])
             environment |= stack.enter_context(virtual_display(screen, scratch))
             environment |= {"SDL_VIDEODRIVER": "x11", "WAYLAND_DISPLAY": ""}
-        session = Session(profile, options, album, scratch, environment)
+        session = Session(
+            profile.name,
+            options,
+            album,
+            scratch,
+            environment,
+            metres_per_unit=profile.metres_per_unit,
+            settling_frames=profile.settling_frames,
+        )
         profile.play(stack.enter_context(closing(session)))
 
 

@@ -16,12 +16,11 @@ from playdepth.capture import quality, shots
 from playdepth.capture.album import Album
 from playdepth.capture.game import FROZEN, Game, GameEnded
 from playdepth.capture.options import Options
-from playdepth.capture.profile import Profile
 from playdepth.capture.projection import Projection
 from playdepth.capture.quality import Drop
 from playdepth.capture.wire import Mode
-from playdepth.errors import PlaydepthError
-from playdepth.sample import Sample
+from playdepth.core.sample import Sample
+from playdepth.runtime.errors import PlaydepthError
 
 MAX_DROPS_IN_A_ROW = 300
 _WET = ("rainy", "stormy")
@@ -33,11 +32,14 @@ _TRIES_A_SHOT = 4
 class Session:
     def __init__(
         self,
-        profile: Profile,
+        name: str,
         options: Options,
         album: Album,
         scratch: Path,
         environment: Mapping[str, str],
+        *,
+        metres_per_unit: float | None,
+        settling_frames: int,
     ) -> None:
         self.size = options.size
         """The window size, as (width, height), to ask the game for."""
@@ -46,9 +48,10 @@ class Session:
         self.home = scratch / "home"
         """The game's home folder, which is deleted afterwards."""
         self.home.mkdir()
-        self._profile, self._options, self._album = profile, options, album
+        self._name, self._options, self._album = name, options, album
         self._scratch, self._environment = scratch, environment
-        self._unit = options.metres_per_unit or profile.metres_per_unit
+        self._unit = options.metres_per_unit or metres_per_unit
+        self._settling_frames = settling_frames
         self._running = ExitStack()
         self._game: Game | None = None
         self._view: Sample | None = None
@@ -57,7 +60,7 @@ class Session:
     @property
     def game(self) -> Game:
         if self._game is None:
-            raise PlaydepthError(f"The profile {self._profile.name} must launch a game first.")
+            raise PlaydepthError(f"The profile {self._name} must launch a game first.")
         return self._game
 
     def close(self) -> None:
@@ -162,7 +165,7 @@ class Session:
                 self._album.offer(taken)
                 continue
             minute = int((time.monotonic() - start) // _SECONDS_A_SCENE)
-            left = replace(taken[0], scene=f"{self._profile.name[:16]}-{first}-{minute}")
+            left = replace(taken[0], scene=f"{self._name[:16]}-{first}-{minute}")
             self._album.offer(self._completed(left, taken[1]))
             if self._album.count >= first + frames:
                 break
@@ -174,7 +177,7 @@ class Session:
 
     def _settled_shot(self) -> shots.Shot | Drop:
         # Games reuse what earlier frames drew, such as shadow maps and visibility tests.
-        for _ in range(self._profile.settling_frames):
+        for _ in range(self._settling_frames):
             self.game.frame(Mode.PLAY, FROZEN)
         return shots.take(self.game, self._unit)
 

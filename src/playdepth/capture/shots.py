@@ -12,9 +12,9 @@ from playdepth.capture.projection import Projection
 from playdepth.capture.quality import Drop, same_picture, views_agree
 from playdepth.capture.second_eye import SecondEye
 from playdepth.capture.wire import Mode
+from playdepth.core.sample import Sample
 from playdepth.datasets.checks import occlusion
 from playdepth.geometry import Kind, Rig
-from playdepth.sample import Sample
 
 _ATTEMPTS = 3
 

@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from playdepth.capture.passes import Action, Frame, Pass, Uniform
-from playdepth.errors import PlaydepthError
+from playdepth.runtime.errors import PlaydepthError
 
 Editor = Callable[[Pass, Uniform], bytes | None]
 """Gives a uniform's values for one draw, or None to leave them."""

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from playdepth import __version__
-from playdepth.errors import PlaydepthError
+from playdepth.runtime.errors import PlaydepthError
 
 # Command name: the module whose `command` function it is.
 COMMANDS = {
@@ -58,7 +58,7 @@ def main() -> None:
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # likewise the last collection, on the way out
     if sys.stderr.isatty():
-        waiting = logging.getLogger("playdepth.kernels")
+        waiting = logging.getLogger("playdepth.runtime.kernels")
         waiting.setLevel(logging.INFO)
         waiting.addHandler(logging.StreamHandler())
     try:

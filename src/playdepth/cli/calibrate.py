@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from playdepth.rectification.boards import Chessboard
-    from playdepth.rectification.calibrate import Calibration
+    from playdepth.stereo.calibration.boards import Chessboard
+    from playdepth.stereo.calibration.calibrate import Calibration
 
 _PRINTED_SQUARE = "25mm"
 _PRINTED_CORNERS = "9x6"
@@ -54,9 +54,9 @@ def command(
     from playdepth.formats.calibration.opencv import write_rig
     from playdepth.formats.images import write_image
     from playdepth.formats.pairs import Layout
-    from playdepth.rectification.calibrate import calibrate
-    from playdepth.rectification.picture import draw_calibration
-    from playdepth.rectification.shots import list_shots
+    from playdepth.stereo.calibration.calibrate import calibrate
+    from playdepth.stereo.calibration.picture import draw_calibration
+    from playdepth.stereo.calibration.shots import list_shots
 
     if corners and charuco:
         raise InputError("A board is either a chessboard or ChArUco. Drop --corners or --charuco.")
@@ -86,7 +86,7 @@ def command(
 
 
 def _print_board(path: Path, board: Chessboard, as_json: bool) -> None:
-    from playdepth.rectification.boards import write_board
+    from playdepth.stereo.calibration.boards import write_board
 
     write_board(path, board)
     if as_json:
@@ -113,7 +113,7 @@ def _report(calibration: Calibration) -> str:
 
 
 def _board(square: str, corners: str | None, charuco: str | None) -> Chessboard:
-    from playdepth.rectification.boards import Charuco, Chessboard
+    from playdepth.stereo.calibration.boards import Charuco, Chessboard
 
     text = charuco or corners or _PRINTED_CORNERS
     if not (size := re.fullmatch(r"\s*(\d{1,6})\s*[xX,]\s*(\d{1,6})\s*", text)):

@@ -11,7 +11,7 @@ import typer
 
 from playdepth.cli.progress import progress_bar
 from playdepth.cli.sizes import parse_size
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from playdepth.capture import Report

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from playdepth.cli import depth_jobs as shared
-from playdepth.errors import InputError, needs_extra
+from playdepth.runtime.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
-    from playdepth.sample import Sample
+    from playdepth.core.sample import Sample
 
 _LAYERS = ("image.png", "preview.png", "depth.png", "points.ply", "mesh.glb")
 
@@ -22,9 +22,9 @@ def command(
     as_json: shared.AsJson = False,
 ) -> None:
     """Depth for a real stereo pair, with pictures, a cloud in metres and its score."""
-    from playdepth import outputs
+    from playdepth.estimators.by_name import DEFAULT_STEREO, load
     from playdepth.evaluation import evaluate
-    from playdepth.models import DEFAULT_STEREO, load
+    from playdepth.results.layers import summary
 
     sample = _motorcycle()
     estimator = load(model or DEFAULT_STEREO)
@@ -36,7 +36,7 @@ def command(
     files = result.save(output, *_LAYERS, stem=sample.name)
     report = evaluate(estimator, [sample], error_images=output)
     files.append(output / f"{sample.name}.error.png")
-    facts = outputs.facts(result)
+    facts = summary(result)
     if as_json:
         scores = {"scores": report.as_dict()["scores"], "outputs": list(map(str, files))}
         print(json.dumps({"model": estimator.name, **facts, **scores}, indent=2))
@@ -50,8 +50,8 @@ def _motorcycle() -> Sample:
     """Scharstein et al., GCPR 2014, at quarter size as scikit-image ships it."""
     import numpy as np
 
+    from playdepth.core.sample import Sample
     from playdepth.geometry import Camera, Rig
-    from playdepth.sample import Sample
 
     with needs_extra("demo"):
         from skimage.data import stereo_motorcycle

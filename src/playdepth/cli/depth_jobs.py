@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from playdepth.cli.progress import progress_bar
-from playdepth.errors import InputError, PlaydepthError
+from playdepth.runtime.errors import InputError, PlaydepthError
 
 if TYPE_CHECKING:
-    from playdepth.batch import Job, Outcome
     from playdepth.geometry import Rig
+    from playdepth.outputs.batch import Job, Outcome
 
 DEFAULT_FOLDER = Path("depth-out")
 BATCHES = "Folders and video"
@@ -100,7 +100,7 @@ def given(**options: Any) -> dict[str, Any]:
 def run_batch(
     job: Job, inputs: Sequence[str], *, as_json: bool, redo: bool, workers: int, ray: str | None
 ) -> None:
-    from playdepth.batch import Batch
+    from playdepth.outputs.batch import Batch
 
     batch = Batch(job, inputs)
     count = len(batch.items)

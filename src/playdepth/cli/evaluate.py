@@ -40,8 +40,8 @@ def command(
     depth_scale: datasets.DepthScale = None,
 ) -> None:
     """Score a model on a dataset, and write report.json and error images."""
+    from playdepth.estimators.by_name import load
     from playdepth.evaluation import evaluate
-    from playdepth.models import load
 
     samples = datasets.select(dataset, split, limit, layout, depth_scale)
     options = shared.given(

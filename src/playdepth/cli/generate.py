@@ -11,7 +11,7 @@ import typer
 from playdepth.cli import depth_jobs as shared
 from playdepth.cli.progress import progress_bar
 from playdepth.cli.sizes import parse_size
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 DEFAULT_COUNT = 100
 

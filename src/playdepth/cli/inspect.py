@@ -9,7 +9,7 @@ import typer
 from playdepth.cli import datasets
 from playdepth.cli import depth_jobs as shared
 from playdepth.cli.progress import progress_bar
-from playdepth.errors import PlaydepthError
+from playdepth.runtime.errors import PlaydepthError
 
 
 def command(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from playdepth.cli import depth_jobs as shared
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 _METRES = "Metres"
 _DEPTH_FORM, _LENGTH_FORM = "X,Y,METRES", "X1,Y1,X2,Y2,METRES"
@@ -65,8 +65,8 @@ def command(
     ray: shared.Ray = None,
 ) -> None:
     """Depth from single photos, folders or video."""
-    from playdepth.batch import Job
-    from playdepth.models import DEFAULT_MONO
+    from playdepth.estimators.by_name import DEFAULT_MONO
+    from playdepth.outputs.batch import Job
 
     depths = [_numbers(text, "--known-depth", _DEPTH_FORM) for text in known_depth or ()]
     length = None

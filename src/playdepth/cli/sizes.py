@@ -2,7 +2,7 @@
 
 import re
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -48,9 +48,9 @@ def command(
     ray: shared.Ray = None,
 ) -> None:
     """Depth from stereo pairs, folders, video or a camera."""
-    from playdepth.batch import Job
+    from playdepth.estimators.by_name import DEFAULT_STEREO
     from playdepth.formats.pairs import Layout
-    from playdepth.models import DEFAULT_STEREO
+    from playdepth.outputs.batch import Job
 
     job = Job(
         model or DEFAULT_STEREO,

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from playdepth.cli.progress import progress_bar
-from playdepth.errors import InputError, needs_extra
+from playdepth.runtime.errors import InputError, needs_extra
 
 
 def command(

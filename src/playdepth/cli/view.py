@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from playdepth.cli import depth_jobs as shared
-from playdepth.errors import needs_extra
+from playdepth.runtime.errors import needs_extra
 
 
 def command(

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from playdepth.arrays import Image, Map, Mask
-from playdepth.notes import Note
-from playdepth.sample import Sample
+from playdepth.core.sample import Sample
+from playdepth.geometry.arrays import Image, Map, Mask
+from playdepth.runtime.notes import Note
 
 MIN_KNOWN = 0.005
 """The least share of pixels with a finite value. LiDAR maps have about 0.04."""

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self, overload
 
 import numpy as np
 
-from playdepth.errors import InputError
-from playdepth.sample import Sample
+from playdepth.core.sample import Sample
+from playdepth.runtime.errors import InputError
 
 Layers = Collection[str]
 

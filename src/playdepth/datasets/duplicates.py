@@ -8,8 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map
-from playdepth.sample import Sample
+from playdepth.core.sample import Sample
+from playdepth.geometry.arrays import Map
 
 DEPTH_TOLERANCE = 0.03
 """In log depth, as a root mean square over a thumbnail."""

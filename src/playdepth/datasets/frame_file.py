@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from playdepth.core.sample import Sample
 from playdepth.datasets import packing
 from playdepth.datasets.dataset import LAYERS, Layers
-from playdepth.errors import InputError
 from playdepth.formats.maps import NPY_DAMAGE
 from playdepth.geometry import Camera, Kind, Rig
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 Colour = Literal["lossless", "jpeg"]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from playdepth.datasets import layouts, store
 from playdepth.datasets.dataset import Dataset, Frame, draw_splits
 from playdepth.datasets.layouts.tree import Tree
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 Finder = Callable[[Tree], Iterable[Frame]]
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.arrays import Map
+from playdepth.geometry.arrays import Map
 
 UNKNOWN, SKY = 0, 65535
 DEPTH_STEPS = SKY - 2

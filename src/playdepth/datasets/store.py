@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers, draw_splits
 from playdepth.datasets.frame_file import read_frame
-from playdepth.errors import InputError
 from playdepth.formats.documents import read_text
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 MANIFEST = "playdepth-dataset.json"
 VERSION = 1

@@ -10,11 +10,11 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
+from playdepth.core.sample import Sample
 from playdepth.datasets import store
 from playdepth.datasets.frame_file import Colour, plain, write_frame
-from playdepth.errors import InputError, PlaydepthError, naming_a_full_disk
-from playdepth.formats.atomic import DRAFTS, remove_drafts, replacing
-from playdepth.sample import Sample
+from playdepth.runtime.atomic import DRAFTS, remove_drafts, replacing
+from playdepth.runtime.errors import InputError, PlaydepthError, naming_a_full_disk
 
 _LOCK = ".lock"
 _LITTER = {_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}

@@ -4,8 +4,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from playdepth.arrays import Map, Mask
 from playdepth.geometry import Kind
+from playdepth.geometry.arrays import Map, Mask
 
 
 class Alignment(StrEnum):

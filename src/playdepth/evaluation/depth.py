@@ -8,13 +8,13 @@ from typing import Self
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map, Mask
+from playdepth.core.sample import Sample
 from playdepth.evaluation import metrics
 from playdepth.evaluation.alignment import DESCRIPTIONS, Alignment, align
 from playdepth.evaluation.protocols import WHOLE, DepthProtocol, slices
 from playdepth.evaluation.report import Measurement
 from playdepth.geometry import Kind
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Map, Mask
 
 _KITTI_FOCAL_TIMES_BASELINE = 721.5 * 0.54
 _DENSE = 0.6

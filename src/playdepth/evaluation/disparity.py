@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from playdepth.arrays import Map, Mask
+from playdepth.core.sample import Sample
 from playdepth.evaluation.metrics import disparity_errors
 from playdepth.evaluation.protocols import Averaging
 from playdepth.evaluation.report import Measurement
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Map, Mask
 
 _HALF_WEIGHT_SCENES = ("PianoL", "Playroom", "Playtable", "Shelves", "Vintage")
 _SCENEFLOW_LIMIT = 192

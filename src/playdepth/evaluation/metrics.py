@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map, Mask
+from playdepth.geometry.arrays import Map, Mask
 
 BAD_THRESHOLDS = (0.5, 1, 2, 3, 4)
 BOUNDARY_RATIO = 1.05

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from playdepth import plots
-from playdepth.arrays import Image, Map
+from playdepth.formats import plots
+from playdepth.geometry.arrays import Image, Map
 
 _DISPARITY_SPAN = (0.0, 4.0)
 _RELATIVE_SPAN = (0.0, 0.5)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 
 class Averaging(StrEnum):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from playdepth.evaluation.metrics import Tally, Total, pool
 from playdepth.evaluation.protocols import Averaging
-from playdepth.outputs import write_json
+from playdepth.results.layers import write_json
 
 Scores = dict[str, float]
 

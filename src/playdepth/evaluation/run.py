@@ -13,9 +13,10 @@ from typing import cast
 
 import numpy as np
 
-from playdepth.arrays import Image
+from playdepth.core.sample import Sample
 from playdepth.datasets import Dataset, open_dataset
-from playdepth.errors import InputError
+from playdepth.estimators.by_name import load
+from playdepth.estimators.interface import Estimator
 from playdepth.evaluation import metrics, pictures
 from playdepth.evaluation.alignment import Alignment, alignment_for
 from playdepth.evaluation.depth import MeanMap, Truth, resample
@@ -23,10 +24,9 @@ from playdepth.evaluation.disparity import score_disparity
 from playdepth.evaluation.protocols import Averaging, DepthProtocol, protocols_for, slices
 from playdepth.evaluation.report import Measurement, Report, gather
 from playdepth.formats.images import write_image
-from playdepth.models import load
-from playdepth.models.estimator import Estimator
-from playdepth.prediction import Prediction
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image
+from playdepth.results.prediction import Prediction
+from playdepth.runtime.errors import InputError
 
 
 def evaluate(

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_LIST_BYTES = 256_000_000

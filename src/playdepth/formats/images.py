@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.arrays import Image
-from playdepth.errors import InputError
-from playdepth.formats.atomic import replacing
-from playdepth.threads import for_each
+from playdepth.geometry.arrays import Image
+from playdepth.runtime.atomic import replacing
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.threads import for_each
 
 if TYPE_CHECKING:
     import PIL.Image

@@ -9,11 +9,11 @@ from tokenize import TokenError
 
 import numpy as np
 
-from playdepth.arrays import Map
-from playdepth.errors import InputError
-from playdepth.formats.atomic import replacing
 from playdepth.formats.images import check_size, decode_with_opencv, open_image
 from playdepth.formats.png import write_png
+from playdepth.geometry.arrays import Map
+from playdepth.runtime.atomic import replacing
+from playdepth.runtime.errors import InputError
 
 MAX_HEADER_BYTES = 4096
 

@@ -10,11 +10,11 @@ from typing import Any
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map
-from playdepth.formats.atomic import replacing
 from playdepth.formats.images import encode_image, shrunk
+from playdepth.geometry.arrays import Map
 from playdepth.geometry.surface import Mesh, PointCloud
-from playdepth.kernels import kernel
+from playdepth.runtime.atomic import replacing
+from playdepth.runtime.kernels import kernel
 
 MAX_TEXTURE_SIDE = 4096
 _CACHED_ROWS = 2**15

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from playdepth.arrays import Image
-from playdepth.errors import InputError
 from playdepth.formats.images import check_size, open_image, read_image, read_pair
 from playdepth.formats.listing import IMAGE_SUFFIXES, list_files
+from playdepth.geometry.arrays import Image
+from playdepth.runtime.errors import InputError
 
 _MP_ENTRIES = 0xB002
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.formats.atomic import replacing
+from playdepth.runtime.atomic import replacing
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _RGB = 0, 2

@@ -6,8 +6,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from playdepth.arrays import Map, Matrix
-from playdepth.errors import InputError
+from playdepth.geometry.arrays import Map, Matrix
+from playdepth.runtime.errors import InputError
 
 Lens = Literal["pinhole", "fisheye"]
 

@@ -5,9 +5,9 @@ On a plane, 1 / z is a linear function of the pixel position, so its slopes give
 
 import numpy as np
 
-from playdepth.arrays import Map
+from playdepth.geometry.arrays import Map
 from playdepth.geometry.camera import Camera
-from playdepth.kernels import kernel
+from playdepth.runtime.kernels import kernel
 
 
 def normals_from_depth(depth: Map, camera: Camera) -> Map:

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from playdepth.arrays import Map, Matrix
-from playdepth.errors import InputError
+from playdepth.geometry.arrays import Map, Matrix
 from playdepth.geometry.camera import Camera
-from playdepth.notes import Note
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.notes import Note
 
 # How far the principal point of a calibration with no image size may lie from the image's centre,
 # as a share of each side. Real lenses stay within a few percent; half or twice the size gives 25%.

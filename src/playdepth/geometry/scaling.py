@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from playdepth.arrays import Map
-from playdepth.errors import InputError
+from playdepth.geometry.arrays import Map
 from playdepth.geometry.kind import Kind
+from playdepth.runtime.errors import InputError
 
 _MIN_SPREAD = 1.2
 """Known depths closer together than this ratio cannot tell a shift from a scale."""

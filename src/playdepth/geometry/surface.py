@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.arrays import Image, Map, Mask
+from playdepth.geometry.arrays import Image, Map, Mask
 from playdepth.geometry.camera import Camera
 from playdepth.geometry.kind import Kind
-from playdepth.kernels import kernel
-from playdepth.notes import Note
+from playdepth.runtime.kernels import kernel
+from playdepth.runtime.notes import Note
 
 MAX_TRIANGLES = 500_000
 

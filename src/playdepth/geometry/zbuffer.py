@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from playdepth.arrays import Map
+from playdepth.geometry.arrays import Map
 
 
 @dataclass(frozen=True)

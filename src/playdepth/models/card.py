@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from playdepth.errors import InputError
 from playdepth.geometry import Kind
+from playdepth.runtime.errors import InputError
 
 FORMAT = 1
 _KEY = "playdepth"

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from playdepth.errors import InputError, PlaydepthError
+from playdepth.runtime.errors import InputError, PlaydepthError
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)

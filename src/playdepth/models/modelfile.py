@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from playdepth.errors import InputError
 from playdepth.models.card import Card
-from playdepth.threads import core_count
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.threads import core_count
 
 if TYPE_CHECKING:
     from onnx import ModelProto

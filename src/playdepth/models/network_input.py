@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from playdepth.arrays import Image, Map
+from playdepth.geometry.arrays import Image, Map
 
 
 def fit_image(image: Image, size: tuple[int, int]) -> Image:

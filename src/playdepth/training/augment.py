@@ -1,7 +1,7 @@
 """Augmentation of whole batches on the training device, drawn from torch's generator.
 
 Images are (B, 3, H, W) float32 in [0, 1]. These are the batched counterparts of
-`playdepth.effects`, for examples that are held on a GPU and never pass through a loader again.
+`world.camera_effects`, for examples that are held on a GPU and never pass through a loader again.
 """
 
 import math

@@ -15,8 +15,8 @@ import torch
 from torch.utils.data import DataLoader
 
 from playdepth.datasets import LAYERS, Dataset, open_dataset
-from playdepth.errors import InputError
-from playdepth.threads import core_count
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.threads import core_count
 from playdepth.training.order import Order
 from playdepth.training.recipe import Recipe
 from playdepth.training.task import Batch, Example, Task

@@ -11,10 +11,10 @@ import torch
 from onnx import helper, numpy_helper
 from torch import nn
 
-from playdepth.errors import InputError
-from playdepth.formats.atomic import replacing
 from playdepth.models.card import Card
 from playdepth.models.modelfile import read_graph
+from playdepth.runtime.atomic import replacing
+from playdepth.runtime.errors import InputError
 from playdepth.training.task import Export
 
 _HALF = ":float16"  # ends the name of a weight that is stored at half precision

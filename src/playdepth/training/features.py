@@ -11,11 +11,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from playdepth.arrays import Image
-from playdepth.cache import cache_folder
-from playdepth.formats.atomic import replacing
+from playdepth.geometry.arrays import Image
 from playdepth.models.network_input import planes
-from playdepth.networks.dino import Dino
+from playdepth.runtime.atomic import replacing
+from playdepth.runtime.cache import cache_folder
+from playdepth.training.networks.dino import Dino
 
 _STEPS = 12.0  # in one unit of a normalised feature; they stay within about 10 units of zero
 _BUILDING = threading.Lock()

@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 from ruamel.yaml import YAML
 from torch.utils.tensorboard import SummaryWriter
 
-from playdepth.arrays import Image
-from playdepth.errors import InputError
-from playdepth.formats.atomic import remove_drafts, replacing
+from playdepth.geometry.arrays import Image
+from playdepth.runtime.atomic import remove_drafts, replacing
+from playdepth.runtime.errors import InputError
 from playdepth.training.recipe import Recipe
 
 FORMAT = 1

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from playdepth.arrays import Image
+from playdepth.geometry.arrays import Image
 
 
 def covering_window(

@@ -18,7 +18,7 @@ import torch
 from lightning.fabric import Fabric
 from torch import Tensor, nn
 
-from playdepth.errors import PlaydepthError
+from playdepth.runtime.errors import PlaydepthError
 from playdepth.training.data import TrainingData
 from playdepth.training.folder import RunFolder
 from playdepth.training.recipe import Recipe

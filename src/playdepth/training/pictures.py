@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from playdepth.arrays import Image
-from playdepth.plots import colorize, tile
+from playdepth.formats.plots import colorize, tile
+from playdepth.geometry.arrays import Image
 
 _ROWS = 6
 

@@ -7,10 +7,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from playdepth.errors import InputError
+from playdepth.estimators.by_name import model_path
 from playdepth.formats.documents import read_yaml
-from playdepth.models import model_path
 from playdepth.models.modelfile import read_card
+from playdepth.runtime.errors import InputError
 from playdepth.training.settings import Settings
 
 _PRESETS = Path(__file__).with_name("presets")

@@ -12,10 +12,10 @@ from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.fabric.strategies import DDPStrategy
 
 from playdepth import __version__
-from playdepth.errors import InputError, naming_a_full_disk
-from playdepth.models import model_path
+from playdepth.estimators.by_name import model_path
 from playdepth.models.card import Card
 from playdepth.models.modelfile import read_card
+from playdepth.runtime.errors import InputError, naming_a_full_disk
 from playdepth.training.data import TrainingData
 from playdepth.training.export import load_weights, write_model
 from playdepth.training.folder import RunFolder

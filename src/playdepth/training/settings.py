@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 
 class Settings(BaseModel):

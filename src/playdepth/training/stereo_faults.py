@@ -5,13 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from playdepth import effects
-from playdepth.arrays import Image, Map, Mask
+from playdepth.core.sample import Sample
 from playdepth.datasets.checks import occlusion
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map, Mask
+from playdepth.world import camera_effects
 
-_CAMERA = effects.CameraEffects(stops=0.9, noise=7.0, defocus=1.3, motion=4.0, mismatch=0.45)
-_FINE_CAMERA = effects.CameraEffects(stops=0.6, noise=1.5, chance=0.0, mismatch=0.15)
+_CAMERA = camera_effects.CameraEffects(stops=0.9, noise=7.0, defocus=1.3, motion=4.0, mismatch=0.45)
+_FINE_CAMERA = camera_effects.CameraEffects(stops=0.6, noise=1.5, chance=0.0, mismatch=0.15)
 
 
 class Pair(NamedTuple):
@@ -86,12 +86,12 @@ def photographed(pair: Pair, rng: np.random.Generator) -> Pair:
     if rng.random() < 0.25:
         right = _relit(right, rng)
     if rng.random() < 0.1:
-        right = effects.defocus(right, rng.uniform(0.3, 0.9))
+        right = camera_effects.defocus(right, rng.uniform(0.3, 0.9))
     if rng.random() < 0.01:  # a covered lens: there is nothing to be confident about
         left, right = (np.full_like(left, rng.integers(256)),) * 2
     left, right = (_FINE_CAMERA if rng.random() < 0.35 else _CAMERA).pair(left, right, rng)
     if rng.random() < 0.25:
-        left, right = effects.saturate(left, 0), effects.saturate(right, 0)
+        left, right = camera_effects.saturate(left, 0), camera_effects.saturate(right, 0)
     return pair._replace(left=left, right=right)
 
 

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 from torch import Tensor, nn
 
-from playdepth.arrays import Image
+from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image
 from playdepth.training.settings import Settings as Settings
 
 type Example = dict[str, np.ndarray]

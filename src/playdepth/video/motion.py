@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from playdepth.arrays import Grey, Image, Map
 from playdepth.formats.images import shrunk
 from playdepth.geometry import Camera
+from playdepth.geometry.arrays import Grey, Image, Map
 from playdepth.geometry.scaling import robust_fit
 
 _FLOW_SIDE = 320

@@ -9,12 +9,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map, Mask
+from playdepth.formats.plots import inverse_depth
 from playdepth.geometry import Kind
-from playdepth.kernels import kernel
-from playdepth.models.stereo import relative_depth
-from playdepth.plots import inverse_depth
-from playdepth.prediction import Prediction
+from playdepth.geometry.arrays import Map, Mask
+from playdepth.results.prediction import Prediction
+from playdepth.runtime.kernels import kernel
+from playdepth.stereo.pipeline import relative_depth
 from playdepth.video.motion import Motion, approach
 
 _STEREO_TOLERANCE = 1.5, 0.04

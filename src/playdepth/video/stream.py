@@ -9,21 +9,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from playdepth.errors import InputError
+from playdepth.estimators.by_name import load
+from playdepth.estimators.interface import Estimator
 from playdepth.formats.images import ImageSource, read_image
 from playdepth.formats.pairs import Layout, find_layout, split_frame
 from playdepth.geometry import Rig
-from playdepth.models import load
-from playdepth.models.estimator import Estimator
-from playdepth.models.stereo import StereoEstimator
-from playdepth.notes import Note
-from playdepth.prediction import Prediction
-from playdepth.rectification.alignment import Alignment
-from playdepth.video.feed import ahead
-from playdepth.video.sources import Live, Source, parse_source
+from playdepth.results.prediction import Prediction
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.notes import Note
+from playdepth.sources.addresses import Live, Source, parse_source
+from playdepth.sources.feed import ahead
+from playdepth.sources.stills import read_frame
+from playdepth.stereo.pipeline import StereoEstimator
+from playdepth.stereo.rectification.rectifier import Rectifier
 
 if TYPE_CHECKING:
-    from playdepth.video.codec import Clip, Decoded
+    from playdepth.sources.video import Clip, Decoded
 
 MAX_REFUSED_AT_START = 150
 """Titles and fades hold no stereo, but a video that is still refused after these never will."""
@@ -63,17 +64,15 @@ class Stream:
         self.model = load(model) if isinstance(model, str | os.PathLike) else model
         self.rig, self.fov = rig, fov
         self.layout = Layout(layout) if layout else None
-        self._alignment: Alignment | None = None
+        self._rectifier = Rectifier()
 
     def predict(self, left: ImageSource, right: ImageSource | None = None) -> Prediction:
         """Depth for the next frame, unsmoothed. For stereo, one image holds both views."""
         left, right = self._views(left, right)
         if right is None or not isinstance(self.model, StereoEstimator):
             return self.model.predict(left, right, self.rig, fov=self.fov)
-        result, self._alignment = self.model.predict_frame(
-            left, right, self.rig, self._alignment, fov=self.fov
-        )
-        return result
+        frame = read_frame(left, right, self.rig, fov=self.fov)
+        return self.model.predict_frame(frame, self._rectifier)
 
     def run(
         self,
@@ -126,7 +125,7 @@ class Stream:
 
 def _in_step(sources: list[Source]) -> Generator[tuple[list[Decoded], list[Note]]]:
     """Each moment's frame from every source, until one ends."""
-    from playdepth.video.codec import decode
+    from playdepth.sources.video import decode
 
     with ExitStack() as stack:
         feeds: list[Iterator[Decoded]] = [

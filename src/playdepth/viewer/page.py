@@ -11,12 +11,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from playdepth.errors import PlaydepthError
+from playdepth.core.depth_map import DEFAULT_MIN_CONFIDENCE
+from playdepth.estimators.by_name import MODELS, load
 from playdepth.formats.images import shrunk
 from playdepth.geometry import Rig
-from playdepth.models import MODELS, load
-from playdepth.outputs import LAYERS
-from playdepth.prediction import DEFAULT_MIN_CONFIDENCE, Prediction
+from playdepth.results.layers import LAYERS
+from playdepth.results.prediction import Prediction
+from playdepth.runtime.errors import PlaydepthError
 from playdepth.viewer.scene import Scene
 from playdepth.viewer.server import HOST, MAX_UPLOAD_BYTES, LocalServer
 from playdepth.viewer.subject import Shown, Subject

@@ -7,7 +7,7 @@ import numpy as np
 import viser
 
 from playdepth.geometry import Kind
-from playdepth.prediction import Prediction
+from playdepth.results.prediction import Prediction
 
 MAX_POINTS = 400_000
 """What a laptop's browser orbits smoothly. Downloads have every point."""

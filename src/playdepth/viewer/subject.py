@@ -11,22 +11,22 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth import plots
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets import open_dataset
-from playdepth.errors import InputError
+from playdepth.estimators.by_name import DEFAULT_MONO, DEFAULT_STEREO, load
 from playdepth.evaluation import pictures
 from playdepth.evaluation.alignment import DESCRIPTIONS, align, alignment_for
 from playdepth.evaluation.depth import resample
+from playdepth.formats import plots
 from playdepth.formats.calibration import read_rig
 from playdepth.formats.images import read_image
 from playdepth.formats.listing import natural_key
 from playdepth.formats.pairs import read_stereo_image
 from playdepth.geometry import Kind, Rig
-from playdepth.models import DEFAULT_MONO, DEFAULT_STEREO, load
-from playdepth.outputs import Layers
-from playdepth.prediction import Prediction
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
+from playdepth.results.layers import Layers
+from playdepth.results.prediction import Prediction
+from playdepth.runtime.errors import InputError
 
 BUNDLE_NAME = "dropped files"
 """As drop.js names it."""

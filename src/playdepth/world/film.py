@@ -5,7 +5,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from playdepth.arrays import Image, Map
+from playdepth.geometry.arrays import Image, Map
 from playdepth.world.render.view import View
 from playdepth.world.scene import log_uniform
 

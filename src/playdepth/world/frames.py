@@ -8,13 +8,13 @@ from random import Random
 
 import numpy as np
 
-from playdepth.arrays import Image, Mask
-from playdepth.effects import CameraEffects
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.geometry import Rig
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Mask
+from playdepth.runtime.errors import InputError
 from playdepth.world import shots
 from playdepth.world.assembly import assemble
+from playdepth.world.camera_effects import CameraEffects
 from playdepth.world.film import Film, add_rain, raindrops
 from playdepth.world.render.tables import Geometry
 from playdepth.world.render.trace import cast

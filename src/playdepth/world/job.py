@@ -6,11 +6,11 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from playdepth import runner
 from playdepth.datasets.frame_file import Colour
 from playdepth.datasets.writer import DatasetWriter, FrameWriter
-from playdepth.errors import InputError
-from playdepth.threads import core_count
+from playdepth.runtime import runner
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.threads import core_count
 from playdepth.world.settings import Settings
 
 MAX_COUNT = 10_000_000

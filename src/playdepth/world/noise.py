@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map
+from playdepth.geometry.arrays import Map
 
 
 def fractal(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 ROOMS = ("bedroom", "kitchen", "office", "living", "dining", "bathroom", "shop", "classroom")
 SCENE_KINDS = (*ROOMS, "street", "nature", "closeup", "floating")

@@ -5,8 +5,8 @@ from random import Random
 
 import numpy as np
 
-from playdepth.arrays import Matrix
 from playdepth.geometry import Camera
+from playdepth.geometry.arrays import Matrix
 from playdepth.world.render.tables import Geometry
 from playdepth.world.render.trace import cast
 from playdepth.world.scene import Scene, Viewpoint

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.arrays import Map
 from playdepth.capture.importers.dump import Dump, Hints, make_sample
 from playdepth.capture.importers.pairing import find_pairs
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.formats.listing import list_files
 from playdepth.formats.maps import read_map
 from playdepth.geometry import Camera, Kind
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Map
+from playdepth.runtime.errors import InputError
 
 HINTS = ("fov", "distance", "far", "bottom_up")
 DEFAULT_FOV = 90.0

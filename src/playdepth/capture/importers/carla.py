@@ -8,10 +8,10 @@ import numpy as np
 
 from playdepth.capture.importers.dump import Dump, Hints, make_sample
 from playdepth.capture.importers.pairing import find_pairs
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.formats.maps import read_png_samples
 from playdepth.geometry import Kind
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 HINTS = ("fov",)
 DEFAULT_FOV = 90.0

@@ -8,12 +8,12 @@ from typing import Literal
 
 import numpy as np
 
-from playdepth.arrays import Map
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.formats.images import open_image, read_image
 from playdepth.formats.maps import read_map, read_png_samples
 from playdepth.geometry import Camera, Kind
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Map
+from playdepth.runtime.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,16 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from playdepth.arrays import Map, Matrix
 from playdepth.capture.importers.dump import Dump, Hints, make_sample, read_values
 from playdepth.capture.importers.pairing import find_pairs
 from playdepth.capture.importers.raw import check_range
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.formats.images import open_image
 from playdepth.formats.listing import IMAGE_SUFFIXES, list_files
 from playdepth.geometry import Camera, Kind
+from playdepth.geometry.arrays import Map, Matrix
 from playdepth.geometry.zbuffer import ZBuffer
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 HINTS = ("near", "far", "reversed", "fov")
 CLASS_NAMES = ("other", "person", "vehicle", "vegetation", "terrain", "unused", "unused", "sky")

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from playdepth.errors import InputError
 from playdepth.formats.listing import IMAGE_SUFFIXES, list_files
+from playdepth.runtime.errors import InputError
 
 _NUMBER_SUFFIXES = frozenset({".npy", ".exr", ".pfm", ".raw", ".bin"})
 _DEPTH = re.compile(r"depth|z-?_?buffer")

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.arrays import Map
 from playdepth.capture.importers.dump import Dump, Hints, make_sample, read_values
 from playdepth.capture.importers.pairing import find_pairs
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.formats.images import open_image
 from playdepth.geometry import Kind
+from playdepth.geometry.arrays import Map
 from playdepth.geometry.zbuffer import ZBuffer
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 HINTS = ("near", "far", "reversed", "bottom_up", "fov")
 

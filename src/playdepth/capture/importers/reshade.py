@@ -8,10 +8,10 @@ import numpy as np
 from playdepth.capture.importers.dump import Dump, Hints, make_sample, read_values
 from playdepth.capture.importers.pairing import find_pairs
 from playdepth.capture.importers.raw import check_range, stated_buffer
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
 from playdepth.geometry.zbuffer import ZBuffer
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 HINTS = ("near", "far", "bottom_up", "fov", "reshade_far")
 DEFAULT_FAR_SETTING = 1000.0

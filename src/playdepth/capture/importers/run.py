@@ -15,8 +15,8 @@ from playdepth.capture.importers import FORMATS
 from playdepth.capture.importers.dump import Dump, Hints
 from playdepth.datasets import DatasetWriter, open_dataset
 from playdepth.datasets.checks import find_faults
-from playdepth.errors import InputError
-from playdepth.threads import for_each
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.threads import for_each
 
 _LONGEST_SCENE = 150  # it becomes part of a file's name
 _ALIASES = {"gta": "gtav", "gta5": "gtav", "gtavisionexport": "gtav", "zbuffer": "raw"}

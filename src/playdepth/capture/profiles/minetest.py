@@ -9,7 +9,7 @@ from typing import Any
 from playdepth.capture import Profile, Session
 from playdepth.capture.game import find_program
 from playdepth.capture.profiles.weather import WEATHERS, daylight, random_conditions
-from playdepth.formats.atomic import replacing
+from playdepth.runtime.atomic import replacing
 
 PROGRAMS = ("minetest", "luanti")
 VIEWS_A_SITE = 9

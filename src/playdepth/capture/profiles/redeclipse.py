@@ -4,8 +4,8 @@ import numpy as np
 
 from playdepth.capture import Profile, Session
 from playdepth.capture.game import find_data
-from playdepth.formats.atomic import replacing
 from playdepth.formats.images import read_image
+from playdepth.runtime.atomic import replacing
 
 _SETTINGS = (
     "name camera; showhud 0; showconsole 0; showloadoutmenu 0; maxfps 0; menufps 0; "

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Layers
-from playdepth.errors import InputError
 from playdepth.formats.images import read_image, read_pair
 from playdepth.formats.maps import read_png_samples
 from playdepth.geometry import Kind, Rig
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
+from playdepth.runtime.errors import InputError
 
 
 def read_views(left: Path, right: Path | None, layers: Layers) -> tuple[Image, Image | None]:
@@ -64,4 +64,4 @@ def stereo_sample(
     if disparity is None and depth is not None:
         disparity = rig.disparity(depth)
     kind = Kind.METRIC if rig.metric else Kind.SCALE
-    return Sample(*views, depth, disparity, kind, rig.left, rig, **fields)
+    return Sample(*views, depth, disparity, kind, camera=rig.left, rig=rig, **fields)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts.tree import Tree
-from playdepth.errors import InputError
 from playdepth.formats.documents import read_list
 from playdepth.formats.images import read_image
 from playdepth.geometry import Kind
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 _MAX_PATH_BYTES = 255
 _SEPARATORS = ',;\t" '  # spreadsheets choose their own, and pad the lines that hold a path

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.matlab import as_array, open_mat
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.geometry import Camera
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
 
 # The CIE 1931 observer as sums of lopsided Gaussians (Wyman, Sloan and Shirley, JCGT 2013):
 # height, peak in nm, and the widths below and above the peak.

@@ -13,17 +13,17 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
-from playdepth.errors import InputError
 from playdepth.formats.calibration import read_rig
 from playdepth.formats.documents import read_text
 from playdepth.formats.images import read_image
 from playdepth.formats.maps import read_png16
 from playdepth.geometry import Camera, Kind, Rig
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
+from playdepth.runtime.errors import InputError
 
 PNG_SCALE = 256
 

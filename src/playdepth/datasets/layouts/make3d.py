@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.matlab import as_array, open_mat
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.images import read_image
-from playdepth.sample import Sample
 
 
 def find(tree: Tree) -> Iterator[Frame]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.errors import InputError, needs_extra
+from playdepth.runtime.errors import InputError, needs_extra
 
 MAX_ELEMENTS = 2**29
 

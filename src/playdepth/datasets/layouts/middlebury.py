@@ -14,16 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets.checks import occlusion
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
-from playdepth.errors import InputError
 from playdepth.formats.calibration import middlebury, read_rig
 from playdepth.formats.images import read_image
 from playdepth.formats.maps import read_pfm
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
+from playdepth.runtime.errors import InputError
 
 # The older sets store disparity times a factor that only the image's width reveals.
 _FACTOR_BY_WIDTH = {

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.matlab import as_array, open_mat
@@ -20,7 +20,7 @@ from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.images import read_image
 from playdepth.formats.maps import read_png16
 from playdepth.geometry import Camera
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
 
 _CAMERA = Camera(518.8579, 519.4696, 325.5824, 253.7362, 640, 480)
 _CONTENTS = "NYU's images and depths"

@@ -13,16 +13,16 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from playdepth.arrays import Image, Map
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble, kitti
 from playdepth.datasets.layouts.tree import Tree
-from playdepth.errors import InputError
 from playdepth.formats.calibration import read_rig
 from playdepth.formats.listing import IMAGE_SUFFIXES, natural_key
 from playdepth.formats.maps import read_map, read_png_samples
 from playdepth.geometry import Kind, Rig
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map
+from playdepth.runtime.errors import InputError
 
 _FLOAT_SUFFIXES = (".npy", ".exr", ".pfm")
 _DEPTH_WORDS = {"depth", "depths", "depthmap", "depthmaps"}

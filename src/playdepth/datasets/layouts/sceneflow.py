@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.maps import read_pfm
 from playdepth.geometry import Camera, Rig
-from playdepth.sample import Sample
 
 _PASS = r"(?:frames|rgb)_(?:clean|final)pass(?:_webp)?|image_clean"
 

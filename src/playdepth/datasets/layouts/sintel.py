@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.arrays import Image, Map, Matrix
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
-from playdepth.errors import InputError
 from playdepth.formats.maps import read_png_samples
 from playdepth.geometry import Camera, Rig
-from playdepth.sample import Sample
+from playdepth.geometry.arrays import Image, Map, Matrix
+from playdepth.runtime.errors import InputError
 
 _TAG = b"PIEH"
 _BASELINE = 0.1

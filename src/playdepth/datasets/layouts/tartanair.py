@@ -9,16 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.arrays import Image, Map, Matrix
+from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Frame, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
-from playdepth.errors import InputError
 from playdepth.formats.documents import read_list
 from playdepth.formats.maps import read_npy
 from playdepth.geometry import Camera, Rig
+from playdepth.geometry.arrays import Image, Map, Matrix
 from playdepth.geometry.rig import rigid
-from playdepth.sample import Sample
+from playdepth.runtime.errors import InputError
 
 _RIG = Rig.parallel(Camera(320, 320, 320, 240, 640, 480), 0.25)
 _SKY_FROM = 5000

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from playdepth.errors import InputError
 from playdepth.formats.calibration import kalibr, kitti, middlebury, opencv, ros, zed
 from playdepth.formats.documents import read_text
 from playdepth.geometry import Rig
+from playdepth.runtime.errors import InputError
 
 __all__ = ["read_rig"]
 

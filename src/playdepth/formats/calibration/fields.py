@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from playdepth.arrays import Matrix
-from playdepth.errors import InputError
 from playdepth.geometry import Camera
+from playdepth.geometry.arrays import Matrix
 from playdepth.geometry.camera import Lens
+from playdepth.runtime.errors import InputError
 
 # The names that OpenCV, ROS, Kalibr and EuRoC give to the two lens models.
 _LENSES: dict[str, Lens] = {

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from playdepth.errors import InputError
 from playdepth.formats.calibration.fields import Fields, one, two
 from playdepth.formats.documents import parse_yaml
 from playdepth.geometry import Camera, Rig
+from playdepth.runtime.errors import InputError
 
 SIGNATURE = r"""\b(cam0|T_BS)["']?[ \t]*:"""
 

@@ -10,14 +10,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from playdepth.arrays import Matrix
-from playdepth.errors import InputError
-from playdepth.formats.atomic import replacing
 from playdepth.formats.calibration.fields import Fields
 from playdepth.formats.documents import parse_yaml
 from playdepth.geometry import Camera, Rig
+from playdepth.geometry.arrays import Matrix
 from playdepth.geometry.rig import rigid
-from playdepth.notes import Note
+from playdepth.runtime.atomic import replacing
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.notes import Note
 
 SIGNATURE = r"""opencv-matrix|<opencv_storage|\b(M1|K1|T)["']?[ \t]*:"""
 

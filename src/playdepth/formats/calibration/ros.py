@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from playdepth.errors import InputError
 from playdepth.formats.calibration.fields import Fields, two
 from playdepth.formats.documents import parse_yaml
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.rig import rigid
+from playdepth.runtime.errors import InputError
 
 SIGNATURE = r"""\b(rectification|projection)_matrix["']?[ \t]*:|^[ \t]*\[image\]"""
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from playdepth.errors import InputError
 from playdepth.formats.calibration.fields import Fields, one
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.rig import rigid
+from playdepth.runtime.errors import InputError
 
 SIGNATURE = r"^[ \t]*\[(LEFT|RIGHT)_CAM_\w+\]"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from playdepth.errors import InputError
+from playdepth.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from playdepth.training.task import Task

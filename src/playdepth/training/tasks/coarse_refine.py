@@ -11,20 +11,20 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor
 
-from playdepth.arrays import Image
+from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
+from playdepth.geometry.arrays import Image
 from playdepth.models.network_input import fit_image
-from playdepth.networks import losses
-from playdepth.networks.coarse_refine import (
+from playdepth.training import augment
+from playdepth.training.frames import fit_map
+from playdepth.training.networks import losses
+from playdepth.training.networks.coarse_refine import (
     INPUT_SIZE,
     OUTPUT_SIZE,
     CoarseNet,
     CoarseRefine,
     RefineNet,
 )
-from playdepth.sample import Sample
-from playdepth.training import augment
-from playdepth.training.frames import fit_map
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.task import Batch, Example, Export, Settings, Task
 

@@ -8,22 +8,22 @@ from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor
 from torch.nn import functional
 
-from playdepth.arrays import Image
-from playdepth.effects import CameraEffects, compress
-from playdepth.errors import InputError
+from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
-from playdepth.models.encoder import PREFIX, find_encoder, read_encoder
+from playdepth.geometry.arrays import Image
 from playdepth.models.network_input import fit_image
-from playdepth.networks import losses
-from playdepth.networks.dino import CELL, Dino
-from playdepth.networks.vit import Encoder
-from playdepth.sample import Sample
+from playdepth.mono.encoder import PREFIX, find_encoder, read_encoder
+from playdepth.runtime.errors import InputError
 from playdepth.training import augment
 from playdepth.training.features import FeatureCache
 from playdepth.training.frames import covering_window, fit_map
+from playdepth.training.networks import losses
+from playdepth.training.networks.dino import CELL, Dino
+from playdepth.training.networks.vit import Encoder
 from playdepth.training.photography import photographed
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.task import Batch, Example, Export, Settings, Task
+from playdepth.world.camera_effects import CameraEffects, compress
 
 # A step's shape, as (width / height, share of the cells): mostly a camera's, sometimes a
 # screen's, a car's, a portrait or a square.

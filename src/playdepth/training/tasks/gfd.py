@@ -7,17 +7,17 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from playdepth.arrays import Image
+from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
+from playdepth.geometry.arrays import Image
 from playdepth.models.network_input import fit_image
-from playdepth.networks import losses
-from playdepth.networks.baselines import DeepLabBody, UNetBody
-from playdepth.networks.blocks import Upsampling
-from playdepth.networks.gfd import DepthNetwork, ResidualBody
-from playdepth.networks.targets import Target, normalised
-from playdepth.sample import Sample
 from playdepth.training import augment
 from playdepth.training.frames import covering_window, fit_map
+from playdepth.training.networks import losses
+from playdepth.training.networks.baselines import DeepLabBody, UNetBody
+from playdepth.training.networks.blocks import Upsampling
+from playdepth.training.networks.gfd import DepthNetwork, ResidualBody
+from playdepth.training.networks.targets import Target, normalised
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.task import Batch, Example, Export, Settings, Task
 

@@ -6,20 +6,20 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor
 from torch.nn import functional
 
-from playdepth.arrays import Image
+from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
-from playdepth.matching.refinement.candidates import COUNT
-from playdepth.matching.refinement.features import (
+from playdepth.geometry.arrays import Image
+from playdepth.stereo.matching.search_range import SearchRange
+from playdepth.stereo.refinement.candidates import COUNT
+from playdepth.stereo.refinement.features import (
     CHANNELS,
     PIXEL_CANDIDATES,
     STRIDE,
     network_inputs,
 )
-from playdepth.matching.refinement.opinions import gather_opinions
-from playdepth.matching.search_range import SearchRange
-from playdepth.networks.losses import masked_mean
-from playdepth.networks.refined import Choice, Refiner, Steps
-from playdepth.sample import Sample
+from playdepth.stereo.refinement.opinions import gather_opinions
+from playdepth.training.networks.losses import masked_mean
+from playdepth.training.networks.refined import Choice, Refiner, Steps
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.settings import Settings
 from playdepth.training.stereo_faults import pair_of, photographed, reframed

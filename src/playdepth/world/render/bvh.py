@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.kernels import kernel
+from playdepth.runtime.kernels import kernel
 from playdepth.world.render.floats import (
     LANES,
     Floats,

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from playdepth.kernels import kernel
+from playdepth.runtime.kernels import kernel
 
 type Floats = Any
 LANES = 8

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.arrays import Map, Matrix
 from playdepth.geometry import Camera
+from playdepth.geometry.arrays import Map, Matrix
 from playdepth.world.render.gather import (
     FILTER_PASSES,
     SKY_DEPTH,

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from playdepth.arrays import Map
+from playdepth.geometry.arrays import Map
 from playdepth.world.noise import fractal
 from playdepth.world.shapes.bank import seeded, shape
 from playdepth.world.shapes.mesh import Mesh, merge, outline, sheet, stack

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from playdepth.arrays import Map
+from playdepth.geometry.arrays import Map
 from playdepth.world.noise import fractal
 from playdepth.world.render.surface import GRIME_TEXTURE, LEVEL_STARTS, LEVELS, TEXTURE_SIZE
 from playdepth.world.shapes.bank import seeded

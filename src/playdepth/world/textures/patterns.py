@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from playdepth.arrays import Map
+from playdepth.geometry.arrays import Map
 from playdepth.world.noise import cells, fractal
 from playdepth.world.textures.bank import SIZE, X, Y, layers, texture
 

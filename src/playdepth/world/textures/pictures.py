@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from playdepth.arrays import Image, Map
+from playdepth.geometry.arrays import Image, Map
 from playdepth.world import colours
 from playdepth.world.noise import fractal
 from playdepth.world.textures.bank import SIZE, X, Y, layers, texture

@@ -1,0 +1,1 @@
+"""Every model, by its name or its file."""

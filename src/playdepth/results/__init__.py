@@ -1,0 +1,1 @@
+"""What a model returns, and the files that it can become."""

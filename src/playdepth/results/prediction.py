@@ -1,0 +1,94 @@
+"""What a model returns."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playdepth.core.depth_map import DepthMap
+from playdepth.geometry import Kind
+from playdepth.geometry.arrays import Map
+from playdepth.geometry.scaling import fit_depth
+from playdepth.results.layers import files_for, write
+from playdepth.runtime.errors import InputError
+from playdepth.runtime.notes import Note
+
+type Pixel = tuple[float, float]
+"""(x, y) in `Prediction.image`, from the top left."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction(DepthMap):
+    """A depth map, with what its user does next: bring it to metres, and save it."""
+
+    def in_metres(self, known: Mapping[Pixel, float] | NDArray[Any]) -> Self:
+        """The same result in metres, from known depths along the camera's axis.
+
+        `known` is `{(x, y): metres}`, or an (H, W) map that is NaN or 0 where nothing is known.
+        """
+        if isinstance(known, Mapping):
+            sparse = np.full(self.depth.shape, np.nan, np.float32)
+            for pixel, metres in known.items():
+                sparse.flat[self._index(pixel)] = _checked_metres(metres)
+        elif (sparse := np.asarray(known, np.float32)).shape != self.depth.shape:
+            raise InputError(
+                f"The known depth has shape {sparse.shape}, but the image has {self.depth.shape}. "
+                "Give a map of the image's size."
+            )
+        depth, settled = fit_depth(self.depth, self.kind, sparse)
+        count = int(np.count_nonzero(sparse > 0))
+        return self._rescaled(depth, f"{count} known depth{'s' * (count != 1)}", settled)
+
+    def with_length(self, start: Pixel, end: Pixel, metres: float) -> Self:
+        """The same result in metres, given how far apart the points at two pixels really are."""
+        pixels = np.array([self._index(start), self._index(end)])
+        if not np.isfinite(self.depth.flat[pixels]).all() or pixels[0] == pixels[1]:
+            raise InputError(f"{start} and {end} must be two points on solid surfaces, not sky.")
+        first, second = self._cloud(pixels).points
+        scale = np.float32(_checked_metres(metres) / np.linalg.norm(first - second))
+        settled = self.kind in (Kind.METRIC, Kind.SCALE) and self.camera is not None
+        return self._rescaled(self.depth * scale, "a known length", settled)
+
+    def save(
+        self,
+        target: str | os.PathLike[str],
+        *layers: str,
+        stem: str = "result",
+        min_confidence: float | None = None,
+    ) -> list[Path]:
+        """Write files, all of them or none, and return their paths.
+
+        `save("out", "depth.npy", "mesh.glb")` writes `out/<stem>.depth.npy` and so on; with no
+        layers, it writes the usual ones. `save("scene.ply")` writes that one file.
+        """
+        files = files_for(self, Path(target), layers, stem)
+        write(self, files, min_confidence=min_confidence)
+        return list(files)
+
+    def _index(self, pixel: Pixel) -> int:
+        height, width = self.depth.shape
+        x, y = pixel
+        if not (0 <= x <= width - 1 and 0 <= y <= height - 1):
+            raise InputError(
+                f"The point ({x:g}, {y:g}) is outside the {width}x{height} image. "
+                "Give x, then y, in pixels from the top left."
+            )
+        return round(y) * width + round(x)
+
+    def _rescaled(self, depth: Map, source: str, settled: bool) -> Self:
+        text = f"The scale in metres comes from {source}."
+        if not settled:
+            text += " That fixes the size there, but not the shape: other depths are approximate."
+        note = Note(text, "scaled", settled=settled)
+        return replace(self, depth=depth, kind=Kind.METRIC, rig=None, notes=(*self.notes, note))
+
+
+def _checked_metres(metres: float) -> float:
+    if not 0 < metres < math.inf:
+        raise InputError(f"A known distance must be a positive number of metres, not {metres}.")
+    return metres

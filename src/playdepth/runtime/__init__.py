@@ -1,0 +1,1 @@
+"""What all of playdepth runs on: errors, notes, compiled kernels, threads, processes, the cache."""

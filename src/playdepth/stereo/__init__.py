@@ -1,0 +1,1 @@
+"""Depth from two views. Start at `pipeline.py`; each stage is a folder beside it."""

@@ -1,0 +1,1 @@
+"""A rig from shots of a printed board."""

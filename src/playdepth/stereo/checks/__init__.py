@@ -1,0 +1,1 @@
+"""Whether a matched pair can be believed."""

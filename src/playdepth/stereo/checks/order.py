@@ -1,0 +1,97 @@
+"""Which view is the left one?
+
+Negative disparities alone do not say: toed-in cameras give them too. Occlusions do. The strip
+beside an object that one camera cannot see belongs to the background, so it looks like the
+farther of its two neighbours; with the views swapped, it looks like the nearer.
+"""
+
+import cv2
+import numpy as np
+
+from playdepth.geometry.arrays import Image, Map, Mask
+from playdepth.runtime.kernels import kernel
+from playdepth.stereo.matching.sgm import match_semiglobal
+from playdepth.stereo.rectification.reduced import shrunk
+
+_SIDE = 960
+_FLANK = 4  # pixels from a strip to where its neighbours' colours are read
+_LEAST_JUMP = 2
+_CELL = 32
+_LEAST_CONTRAST = 30  # summed over the three channels
+_CHANCE = 0.5  # the evidence that texture alone can give
+
+
+def weigh_order(left: Image, right: Image) -> float:
+    """Evidence that a rectified pair is swapped: up to ±4 from occlusions, ±1.8 from its shape."""
+    left, right = shrunk(left, _SIDE), shrunk(right, _SIDE)
+    # In a mirror the right view is a left one, with occlusions of its own.
+    mirrored = np.ascontiguousarray(right[:, ::-1]), np.ascontiguousarray(left[:, ::-1])
+    cells = []
+    for view, other in (left, right), mirrored:
+        match = match_semiglobal(view, other)
+        colours = cv2.blur(view, (2, 3)).astype(np.float32)
+        cells.append(_vote(colours, _grain(colours), match.disparity, match.measured))
+    nearer, farther = np.reshape(cells, (-1, 2)).T
+    # The rows of one edge repeat each other, so each cell of the image has one say.
+    says = (nearer - farther) / np.maximum(nearer + farther, 4)
+    score = says.sum() / np.sqrt(says @ says + 2)
+    occlusions = np.clip(score - np.clip(score, -_CHANCE, _CHANCE), -4, 4)
+    ground = np.clip(-_nearer_below(match.disparity, match.measured) / 0.2, -1.2, 1.2)
+    return float(occlusions + ground - 0.6 * _standing_out(match.disparity, match.measured))
+
+
+def _grain(colours: Map) -> Map:
+    """How much a surface's own texture varies, over about the distance to a flank."""
+    change = cv2.transform(np.abs(colours - np.roll(colours, 2 * _FLANK, 0)), np.ones((1, 3)))
+    return np.asarray(cv2.blur(change, (3, 4 * _FLANK), anchor=(1, _FLANK)), np.float32)
+
+
+def _nearer_below(disparity: Map, measured: Mask) -> float:
+    """From -1 to 1. Most scenes stand on a ground that comes nearer towards the bottom."""
+    rows = max(1, len(disparity) // 16)
+    change = (disparity[rows:] - disparity[:-rows])[measured[rows:] & measured[:-rows]]
+    return float(np.sign(change)[np.abs(change) > 0.25].sum()) / max(change.size, 1)
+
+
+def _standing_out(disparity: Map, measured: Mask) -> float:
+    """From -1 to 1. What differs from most of its row is more often an object than a hole."""
+    relief = (disparity - np.median(disparity, axis=1, keepdims=True))[measured]
+    signs = np.sign(relief[np.abs(relief) > 1.5])
+    return float(signs.sum()) / (signs.size + 0.01 * disparity.size)
+
+
+@kernel
+def _vote(colours: Map, grain: Map, disparity: Map, measured: Mask) -> Map:
+    """For each cell, the rows of hidden strips that look like the nearer side, and the farther."""
+    height, width = disparity.shape
+    votes = np.zeros((height // _CELL + 1, width // _CELL + 1, 2), np.float32)
+    for y in range(height):
+        row, known = disparity[y], measured[y]
+        start = -1
+        for stop in range(_FLANK, width - _FLANK):
+            if not known[stop]:
+                continue
+            jump, before, after = row[stop] - row[start], start - _FLANK, stop + _FLANK
+            if (
+                start >= 0
+                and jump >= _LEAST_JUMP
+                and jump / 2 <= stop - start - 1 <= jump + 6
+                and (known[before] and abs(row[before] - row[start]) < 1)
+                and (known[after] and abs(row[after] - row[stop]) < 1)
+            ):
+                to_farther = _difference(colours[y], (start + stop) // 2, before)
+                to_nearer = _difference(colours[y], (start + stop) // 2, after)
+                least = _LEAST_CONTRAST + 2 * min(grain[y, before], grain[y, after])
+                cell = votes[y // _CELL, start // _CELL]
+                cell[0] += to_farther > 2 * to_nearer + least
+                cell[1] += to_nearer > 2 * to_farther + least
+            start = stop
+    return votes
+
+
+@kernel(inline="always")
+def _difference(row: Map, x: int, other: int) -> float:
+    total = 0.0
+    for channel in range(3):
+        total += abs(row[x, channel] - row[other, channel])
+    return total

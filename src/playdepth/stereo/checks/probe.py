@@ -1,0 +1,187 @@
+"""A glance at a matched pair: are a few patches best matched where the matcher put them?
+
+Each patch is correlated with the right view at its disparity, and a few rows above and below.
+In a rectified pair its own row wins. After drift another row does, and in an unrelated, swapped
+or badly aligned pair hardly any.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from playdepth.geometry.arrays import Image, Map
+from playdepth.runtime.kernels import kernel
+from playdepth.stereo.matching.match import Match
+
+_REACH = 3  # steps up and down
+_LEAST_TEXTURE = 3.0  # grey levels from one row to the next, RMS
+_LEAST_CORRELATION = 0.7
+_CLEAR_WIN = 0.75  # the winner's 1 - correlation, as a share of the loser's
+# A level patch scores 1 and an off one -1: clean benchmark pairs average 0.3 to 1. A periodic
+# texture can lift a faulty pair that high, so a pair that the matcher mostly filled in needs twice
+# this. The probe stops once it is safely ahead, mostly after some 20 patches.
+_SOUND_SCORE = 0.2
+_SAFE_LEAD = 8
+_MOST_PATCHES = 400
+_FEWEST_TEXTURED = 6
+
+
+class Probe(NamedTuple):
+    """What the patches showed."""
+
+    sound: bool
+    """Whether the pair is as well aligned and matched as its texture can tell."""
+    hopeless: bool
+    """Whether next to no patch matches."""
+    negative: float
+    """The share of well-matched patches whose disparity is below the floor."""
+    still: bool
+    """Whether none of them has any disparity at all."""
+    row_error: float | None
+    """The median distance to a patch's best row, in pixels."""
+
+
+def probe(left: Image, right: Image, match: Match, floor: float) -> Probe:
+    """The patches' size, and so the cost, follows the image's."""
+    scale = match.disparity.size**0.5
+    side, step = min(max(10, round(scale / 36)), 64), math.ceil(scale / 800)
+    measured = match.measured[side // 2 :: side, side // 2 :: side]
+    needed = _SOUND_SCORE * (1 if np.count_nonzero(measured) > 0.45 * measured.size else 2)
+    counts = _probe(_read_only(left), _read_only(right), match.disparity, side, step, floor, needed)
+    textured, level, off, negative, moved, error = counts
+    return Probe(
+        sound=textured < _FEWEST_TEXTURED or level - off >= needed * textured,
+        hopeless=level < 0.1 * textured,
+        negative=negative / max(level, 1),
+        still=level >= _FEWEST_TEXTURED and not moved,
+        row_error=error if level + off >= _FEWEST_TEXTURED else None,
+    )
+
+
+def _read_only(image: Image) -> Image:
+    """Numba would compile again for each mix of writable and read-only images."""
+    view = image.view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _probe(
+    left: Image, right: Image, disparity: Map, side: int, step: int, floor: float, needed: float
+) -> tuple[int, int, int, int, int, float]:
+    """Patch counts and the row error. Level patches win on their own row, off ones on another."""
+    height, width = disparity.shape
+    margin = _REACH * step
+    textured = level = off = negative = moved = 0
+    errors = np.zeros(32 * _REACH + 1, np.int64)  # a histogram
+    # Rows of equal length, so that a shifted comparison is one flat loop.
+    own, window = np.zeros((side, side + 2), np.float32), np.zeros((side, side + 2), np.float32)
+    other = np.zeros((side + 2 * margin + 1, side + 2), np.float32)
+    window[:, :side] = 1
+    misfits = np.empty(2 * _REACH + 1)
+    for index in range(_MOST_PATCHES if min(height - 2 * margin, width) > side else 0):
+        if level - off >= needed * textured + _SAFE_LEAD:
+            break
+        # The R2 sequence: however early it stops, its points are spread evenly.
+        y = margin + int((height - side - 2 * margin) * ((0.5 + index * 0.569840) % 1))
+        x = int((width - side) * ((0.5 + index * 0.754878) % 1))
+        if _cut_own(left, y, x, own) < _LEAST_TEXTURE:
+            continue
+        if not _cut_other(right, disparity, y - margin, x, other):
+            continue
+        textured += 1
+        for row in range(len(misfits)):
+            misfits[row] = _misfit(own.ravel(), window.ravel(), other[row * step :].ravel())
+        best = np.argmin(misfits)
+        if misfits[best] > 1 - _LEAST_CORRELATION:
+            continue
+        if misfits[best] < _CLEAR_WIN * misfits[_REACH]:
+            off += 1
+        elif best == _REACH and misfits[best] < _CLEAR_WIN * min(misfits[1], misfits[-2]):
+            level += 1
+            centre = disparity[y + side // 2, x + side // 2]
+            negative += centre < floor
+            moved += abs(centre) > 0.25
+        else:
+            continue
+        errors[int(32 * abs(_lowest_point(misfits, best) - _REACH))] += 1
+    median, below = 0, errors[0]
+    while 2 * below < level + off:
+        median += 1
+        below += errors[median]
+    return textured, level, off, negative, moved, median * step / 32
+
+
+@kernel(inline="always")
+def _cut_own(left: Image, y: int, x: int, own: Map) -> float:
+    """Fill `own` with the patch at (y, x), less its mean, and return its texture."""
+    side = len(own)
+    total = down = across = np.float32(0)
+    for row in range(side):
+        pixels = left[y + row, x:]
+        for column in range(side):
+            own[row, column] = _brightness(pixels, column)
+            total += own[row, column]
+    for row in range(1, side):
+        for column in range(1, side):
+            down += (own[row, column] - own[row - 1, column]) ** 2
+            across += (own[row, column] - own[row, column - 1]) ** 2
+    for row in range(side):
+        for column in range(side):
+            own[row, column] -= total / np.float32(side * side)
+    # A horizontal edge matches at any disparity, so it would vouch for a wrong one.
+    return np.sqrt(down) / side if 3 * across > down else 0.0
+
+
+@kernel(inline="always")
+def _cut_other(right: Image, disparity: Map, y: int, x: int, other: Map) -> bool:
+    """Fill `other` with what the patch at (y, x) was matched to, if that is in the image."""
+    columns = other.shape[1]
+    for row in range(len(other) - 1):
+        # One shift for each row follows the ground, yet cannot bend a wrong patch into shape.
+        start = x - 1 - disparity[y + row, x + columns // 2 - 1]
+        if not 0 <= start < disparity.shape[1] - columns:
+            return False
+        pixels, part = right[y + row, int(start) :], np.float32(start - int(start))
+        before = _brightness(pixels, 0)
+        for column in range(columns):
+            after = _brightness(pixels, column + 1)
+            other[row, column] = before + part * (after - before)
+            before = after
+    return True
+
+
+@kernel(inline="always")
+def _brightness(pixels: Image, x: int) -> np.float32:
+    at = np.uintp(x)
+    total = np.int32(pixels[at, 0]) + 2 * np.int32(pixels[at, 1]) + np.int32(pixels[at, 2])
+    return np.float32(total) * np.float32(0.25)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _misfit(own: Map, window: Map, other: Map) -> float:
+    """1 - the best correlation of three neighbouring columns."""
+    best = 0.0
+    for column in range(3):
+        shifted, offset = other[column:], other[column]  # the offset keeps float32 sums exact
+        count = energy = total = squares = product = np.float32(0)
+        for at in range(len(own)):
+            value = (shifted[at] - offset) * window[at]
+            count += window[at]
+            energy += own[at] * own[at]
+            total += value
+            squares += value * value
+            product += value * own[at]
+        variation = max(float(squares - total * total / count), 0.0)
+        best = max(best, product / np.sqrt(energy * variation + 1))
+    return max(1 - best, 1e-3)
+
+
+@kernel(inline="always")
+def _lowest_point(values: Map, at: int) -> float:
+    """The vertex of the parabola through the least value and its neighbours."""
+    if not 0 < at < len(values) - 1:
+        return at
+    before, after = values[at - 1] - values[at], values[at + 1] - values[at]
+    return at + (before - after) / (2 * (before + after) + 1e-9)

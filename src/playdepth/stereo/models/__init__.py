@@ -1,0 +1,1 @@
+"""The stereo models, a file each."""

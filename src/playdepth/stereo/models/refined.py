@@ -1,0 +1,78 @@
+"""`refined`: semi-global matching, mended by a small network. The stereo default."""
+
+import os
+from itertools import pairwise
+
+import numpy as np
+
+from playdepth.geometry.arrays import Image, Map
+from playdepth.models.modelfile import ModelFile
+from playdepth.runtime.kernels import kernel
+from playdepth.stereo.matching.match import Match
+from playdepth.stereo.models.matcher import Matcher
+from playdepth.stereo.refinement.features import STRIDE, network_inputs
+from playdepth.stereo.refinement.opinions import gather_opinions
+
+_TILE = 640
+"""The most cells along a side that the network sees at once, which bounds its memory."""
+_OVERLAP = 2 * STRIDE
+
+
+class Refined(Matcher):
+    """`weights` is a model file of your own, in place of the shipped one."""
+
+    name = "refined"
+
+    def __init__(
+        self,
+        *,
+        weights: str | os.PathLike[str] | None = None,
+        min_disparity: int | None = None,
+        max_disparity: int | None = None,
+        threads: int | None = None,
+        checks: bool = True,
+    ) -> None:
+        super().__init__(
+            min_disparity=min_disparity, max_disparity=max_disparity, threads=threads, checks=checks
+        )
+        self.file = ModelFile.of(self.name, weights, threads=threads)
+
+    def match(self, left: Image, right: Image) -> Match:
+        opinions = gather_opinions(left, right, self.search, self.threads)
+        maps = {
+            name: np.empty(left.shape[:2], np.float32)
+            for name in ("disparity", "confidence", "occlusion")
+        }
+        for rows, top, bottom in _tiles(opinions.half.shape[0]):
+            for columns, start, stop in _tiles(opinions.half.shape[1]):
+                inputs = network_inputs(opinions, (rows, columns), self.threads)
+                outputs = self.file.run(**{name: array[None] for name, array in inputs.items()})
+                for name, cells in outputs.items():
+                    pixels = maps[name][2 * top : 2 * bottom, 2 * start : 2 * stop]
+                    _unfold(cells[0], top - rows.start, start - columns.start, pixels)
+        disparity, confidence, occluded = (
+            maps["disparity"],
+            maps["confidence"],
+            maps["occlusion"] > 0.5,
+        )
+        if self.search.lowest is not None or self.search.highest is not None:
+            np.clip(disparity, self.search.lowest, self.search.highest, out=disparity)
+        return Match(disparity, confidence, (confidence > 0.5) & ~occluded, occluded)
+
+
+def _tiles(length: int) -> list[tuple[slice, int, int]]:
+    """Equal spans of cells: what the network sees, and the ends of the part that is kept."""
+    count = -(-length // _TILE)
+    ends = [length * index // count for index in range(count + 1)]
+    return [
+        (slice(max(first - _OVERLAP, 0), min(last + _OVERLAP, length)), first, last)
+        for first, last in pairwise(ends)
+    ]
+
+
+@kernel
+def _unfold(cells: Map, top: int, start: int, pixels: Map) -> None:
+    """Lay the four pixels of each cell, from (top, start) on, back into an image."""
+    for y in range(pixels.shape[0]):
+        for x in range(pixels.shape[1]):
+            pixels[y, x] = cells[2 * (y & 1) + (x & 1), top + (y >> 1), start + (x >> 1)]

@@ -1,0 +1,103 @@
+"""How a camera's two images become a rectified pair."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+from weakref import WeakKeyDictionary
+
+from playdepth.geometry import Rig
+from playdepth.geometry.arrays import Image, Matrix
+from playdepth.runtime.notes import Note
+from playdepth.stereo.rectification.warp import Warp, rectified_cameras
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Everything between two raw images and the matcher. It can serve any number of frames."""
+
+    size: tuple[int, int]
+    """Width and height."""
+    rig: Rig | None = None
+    """The rectified rig."""
+    notes: tuple[Note, ...] = ()
+    swapped: bool = False
+    """Whether the second image is the left view."""
+    left_warp: Warp | None = None
+    """None where the view is used as it is."""
+    right_warp: Warp | None = None
+    prescribed: bool = False
+    """Whether the calibration names these views, so that a driver may have made them already."""
+    order_checked: bool = False
+    """Whether negative disparities have been explained."""
+    rest: int = 0
+    """How many frames must pass before a doubtful one is looked into again."""
+
+    def apply(self, first: Image, second: Image) -> tuple[Image, Image]:
+        """The rectified left and right views."""
+        left, right = (second, first) if self.swapped else (first, second)
+        return (
+            self.left_warp(left) if self.left_warp else left,
+            self.right_warp(right) if self.right_warp else right,
+        )
+
+    def points(self, first: Matrix, second: Matrix) -> tuple[Matrix, Matrix]:
+        """`apply` for (N, 2) pixels."""
+        left, right = (second, first) if self.swapped else (first, second)
+        return (
+            self.left_warp.points(left) if self.left_warp else left,
+            self.right_warp.points(right) if self.right_warp else right,
+        )
+
+    def then(self, left: Matrix | None, right: Matrix) -> Self:
+        """With a homography applied to each rectified view."""
+        as_it_is = Warp.identity(*self.size)
+        return replace(
+            self,
+            left_warp=self.left_warp if left is None else (self.left_warp or as_it_is).then(left),
+            right_warp=(self.right_warp or as_it_is).then(right),
+        )
+
+    def noting(self, note: Note) -> Self:
+        """With the note, in place of an earlier one of its kind."""
+        return replace(self, notes=(*self._notes_without(note.code), note))
+
+    def exchanged(self) -> Self:
+        """For the same cameras' images given in the other order."""
+        exchanged = replace(self, swapped=not self.swapped, notes=self._notes_without("swapped"))
+        if len(exchanged.notes) < len(self.notes):
+            return exchanged
+        view = "second" if exchanged.swapped else "first"
+        text = f"The views were swapped. The result is for the {view} image, the true left view."
+        return exchanged.noting(Note(text, "swapped"))
+
+    def moves_like(self, other: Self) -> bool:
+        """Whether both give the same views."""
+        same_warps = self.left_warp is other.left_warp and self.right_warp is other.right_warp
+        return same_warps and self.swapped == other.swapped
+
+    def _notes_without(self, code: str) -> tuple[Note, ...]:
+        return tuple(note for note in self.notes if note.code != code)
+
+
+# Maps take longer to build than a pair takes to match, so they live as long as their rig.
+_latest: WeakKeyDictionary[Rig, Alignment] = WeakKeyDictionary()
+
+
+def align(rig: Rig | None, width: int, height: int) -> Alignment:
+    """What the calibration alone says to do with images of this size."""
+    size = width, height
+    if rig is None:
+        return Alignment(size)
+    if (known := _latest.get(rig)) and known.size == size:
+        return known
+    fitted = rig.fitted(width, height)
+    swapped = bool(fitted.right_from_left[0, 3] > 0)
+    raw = fitted.swapped() if swapped else fitted
+    if raw.is_rectified:
+        return Alignment(size, raw, raw.notes, swapped)
+    left, right = cameras = rectified_cameras(raw)
+    parallel = Rig.parallel(left, raw.baseline, metric=raw.metric)
+    parallel = replace(parallel, right=right, source=raw.source)
+    warps = Warp.between(raw.left, left), Warp.between(raw.right, right)
+    prescribed = cameras is raw.rectified_cameras
+    _latest[rig] = alignment = Alignment(size, parallel, raw.notes, swapped, *warps, prescribed)
+    return alignment
