@@ -9,7 +9,7 @@ PAGES = {
     "startup": "stereo",
     "robustness": "cameras",
     "mono": "mono",
-    "outputs": "inputs-and-outputs",
+    "outputs": "outputs",
     "video": "video",
     "generate": "world",
     "datasets": "datasets",

@@ -81,7 +81,7 @@ def test_the_manual_reads_a_frame_without_playdepth(tmp_path, monkeypatch):
     sample = boxes()
     sample.depth[0], sample.depth[1] = np.inf, np.nan
     stored(tmp_path / "data", sample)
-    manual = (Path(__file__).parents[2] / "docs/datasets.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/dataset-format.md").read_text(encoding="utf-8")
     (code,) = [
         part for part in re.findall(r"```python\n(.*?)```", manual, re.S) if "zipfile" in part
     ]

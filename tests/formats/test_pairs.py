@@ -3,7 +3,8 @@ import PIL.Image
 import pytest
 
 from playdepth.formats.listing import list_files
-from playdepth.formats.pairs import match_folders, match_sides, read_stereo_image
+from playdepth.formats.pairs import read_stereo_image
+from playdepth.sources.pairing import match_folders, match_sides
 from tests import box_scene
 
 LEFT, RIGHT = box_scene.pair()

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 
 from playdepth.cli.progress import progress_bar
-from playdepth.runtime.errors import InputError, PlaydepthError
+from playdepth.runtime.errors import PlaydepthError
 
 if TYPE_CHECKING:
-    from playdepth.geometry import Rig
     from playdepth.outputs.batch import Job, Outcome
 
 DEFAULT_FOLDER = Path("depth-out")
@@ -61,35 +60,6 @@ Ray = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.", rich_help_panel=BATCHES),
 ]
-Calib = Annotated[
-    list[Path] | None,
-    typer.Option(
-        metavar="FILE",
-        help="A Middlebury, KITTI, OpenCV, ROS, Kalibr, EuRoC or ZED calibration. Repeat it for "
-        "several files: left before right, intrinsics before extrinsics.",
-    ),
-]
-Focal = Annotated[
-    float | None, typer.Option(help="A rectified pair's focal length in pixels, with --baseline.")
-]
-Baseline = Annotated[float | None, typer.Option(help="Metres between the two cameras.")]
-
-
-def rig_from(calib: list[Path] | None, focal: float | None, baseline: float | None) -> Rig | None:
-    from playdepth.geometry import Rig
-
-    if calib and focal is not None:
-        raise InputError("--calib already gives the focal length. Leave out --focal.")
-    if calib:
-        from playdepth.formats.calibration import read_rig
-
-        rig = read_rig(*calib)
-        return rig if baseline is None else rig.with_baseline(baseline)
-    if focal is not None and baseline is not None:
-        return Rig.from_focal(focal, baseline)
-    if focal is not None or baseline is not None:
-        raise InputError("Metres need both --focal (pixels) and --baseline (metres), or --calib.")
-    return None
 
 
 def given(**options: Any) -> dict[str, Any]:

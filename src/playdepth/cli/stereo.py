@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from playdepth.cli import depth_jobs as shared
+from playdepth.cli import rigs
 
 
 def command(
@@ -17,9 +18,9 @@ def command(
         ),
     ],
     right: Annotated[str | None, typer.Argument(metavar="RIGHT", help="The right one.")] = None,
-    calib: shared.Calib = None,
-    focal: shared.Focal = None,
-    baseline: shared.Baseline = None,
+    calib: rigs.Calib = None,
+    focal: rigs.Focal = None,
+    baseline: rigs.Baseline = None,
     fov: shared.Fov = None,
     model: Annotated[
         str | None,
@@ -64,7 +65,7 @@ def command(
         ),
         layers=tuple(save or ()),
         min_confidence=min_confidence,
-        rig=shared.rig_from(calib, focal, baseline),
+        rig=rigs.rig_from(calib, focal, baseline),
         fov=fov,
         layout=Layout(layout) if layout else None,
         smooth=smooth,

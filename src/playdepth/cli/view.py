@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from playdepth.cli import depth_jobs as shared
+from playdepth.cli import rigs
 from playdepth.runtime.errors import needs_extra
 
 
@@ -19,9 +20,9 @@ def command(
             help="A photo, a left and a right image, or a dataset. Or drop files on the page.",
         ),
     ] = None,
-    calib: shared.Calib = None,
-    focal: shared.Focal = None,
-    baseline: shared.Baseline = None,
+    calib: rigs.Calib = None,
+    focal: rigs.Focal = None,
+    baseline: rigs.Baseline = None,
     fov: shared.Fov = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="The model to start with.")
@@ -38,7 +39,7 @@ def command(
     with needs_extra("view"):
         from playdepth.viewer.page import Viewer
 
-    rig = shared.rig_from(calib, focal, baseline)
+    rig = rigs.rig_from(calib, focal, baseline)
     with Viewer(inputs or (), rig=rig, fov=fov, model=model, port=port) as viewer:
         print(f"The viewer is at {viewer.url}. Press Ctrl-C to stop it.", flush=True)
         if browser and sys.stdout.isatty():

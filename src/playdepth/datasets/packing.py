@@ -1,4 +1,4 @@
-"""Arrays as the bytes that a frame file stores. docs/datasets.md is the specification."""
+"""Arrays as the bytes that a frame file stores. docs/dataset-format.md specifies them."""
 
 import io
 import math

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playdepth.formats.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, list_files, natural_key
-from playdepth.formats.pairs import Pairing, match_folders, match_sides
 from playdepth.runtime.errors import InputError
 from playdepth.sources.addresses import Live, Source, parse_source
+from playdepth.sources.pairing import Pairing, match_folders, match_sides
 
 _SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 

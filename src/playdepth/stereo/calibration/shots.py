@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from playdepth.formats.images import read_pair
 from playdepth.formats.listing import list_files
-from playdepth.formats.pairs import Layout, match_folders, match_sides, read_stereo_image
+from playdepth.formats.pairs import Layout, read_stereo_image
 from playdepth.geometry.arrays import Image
 from playdepth.runtime.errors import InputError
+from playdepth.sources.pairing import match_folders, match_sides
 
 
 class Shot(NamedTuple):
