@@ -1,15 +1,21 @@
 import socket
 import struct
-from contextlib import closing, suppress
+from contextlib import closing
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from playdepth.capture.wire import Link
 from playdepth.runtime.errors import PlaydepthError
 
-PASS = struct.pack("=9i2f11i2f", 0, 0, 0, 0, 3, 2, 1, 0, 0, 0, 1, *[1] * 11, 0, 0)
+
+def pass_of_size(width, height):
+    return struct.pack("=9i2f11i2f", 0, 0, 0, 0, width, height, 1, 0, 0, 0, 1, *[1] * 11, 0, 0)
+
+
+PASS = pass_of_size(3, 2)
 DEPTH = np.arange(6, dtype=np.float32).reshape(2, 3)
 MESSAGES = (1, b"projection".ljust(32, b"\0") + bytes(64)), (0, PASS), (3, DEPTH.tobytes())
 SWAP = 5, b""
@@ -28,8 +34,44 @@ def test_a_frame_arrives_whole():
     np.testing.assert_array_equal(frame.depth[1], DEPTH)
 
 
-@given(st.lists(st.sampled_from(MESSAGES) | st.tuples(st.integers(0, 7), st.binary(max_size=99))))
-def test_any_messages_give_a_sound_frame_or_a_clear_error(messages):
-    with suppress(PlaydepthError):
-        frame = received(*messages, SWAP)
-        assert frame.depth is None or frame.depth[1].shape == frame.depth[0].size[::-1]
+SIDES = st.integers(1, 5)
+
+
+@given(st.lists(st.tuples(SIDES, SIDES, st.integers(0, 2), st.booleans()), max_size=4))
+def test_uniforms_and_pixels_go_to_their_own_pass(drawn):
+    messages, read_back = [], None
+    for number, (width, height, uniforms, is_read) in enumerate(drawn):
+        messages += [(1, f"u{number}".encode().ljust(32, b"\0") + bytes([number] * 16))] * uniforms
+        messages.append((0, pass_of_size(width, height)))
+        if is_read:
+            read_back = number, number + np.arange(height * width, dtype="f4").reshape(height, -1)
+            messages.append((3, read_back[1].tobytes()))
+
+    frame = received(*messages, SWAP)
+
+    assert [(each.size, each.uniforms) for each in frame.passes] == [
+        ((width, height), [(f"u{number}", bytes([number] * 16))] * uniforms)
+        for number, (width, height, uniforms, _) in enumerate(drawn)
+    ]
+    if read_back:
+        assert frame.depth[0] is frame.passes[read_back[0]]
+        np.testing.assert_array_equal(frame.depth[1], read_back[1])
+    else:
+        assert frame.depth is None
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        [(0, PASS[:-1])],
+        [(0, b"\x09" + PASS[1:])],
+        [(3, DEPTH.tobytes())],
+        [(0, PASS), (3, DEPTH.tobytes()[:-4])],
+        [(0, PASS), (4, bytes(25))],
+        [(0, PASS), (6, b"")],
+    ],
+    ids=["short pass", "no such action", "no pass", "short depth", "long colour", "no such kind"],
+)
+def test_garbled_messages_are_refused(messages):
+    with pytest.raises(PlaydepthError, match="garbled"):
+        received(*messages, SWAP)

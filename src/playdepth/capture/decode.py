@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from playdepth.capture.passes import WINDOW, Frame, Pass, Uniform
-from playdepth.capture.scene import Scene, is_held_item
+from playdepth.capture.passes import WINDOW, FrameTrace, Pass, Uniform
+from playdepth.capture.scene_passes import ScenePasses, is_held_item
 from playdepth.core.sample import Sample
 from playdepth.geometry import Camera, Kind
 from playdepth.geometry.arrays import Image, Map
@@ -18,12 +18,14 @@ _BACKDROP = 0.85
 """The share of the way to the far plane beyond which a surface may be a backdrop."""
 
 
-def was_read_back(frame: Frame, scene: Scene) -> bool:
+def was_read_back(frame: FrameTrace, scene: ScenePasses) -> bool:
     read = [pixels and pixels[0] for pixels in (frame.depth, frame.colour)]
     return read == [scene.depth, scene.colour]
 
 
-def decode(frame: Frame, scene: Scene, metres_per_unit: float | None = None) -> Sample | None:
+def decode(
+    frame: FrameTrace, scene: ScenePasses, metres_per_unit: float | None = None
+) -> Sample | None:
     """None if the passes that were read back are not the scene's."""
     if not (frame.depth and frame.colour and was_read_back(frame, scene)):
         return None
@@ -39,7 +41,7 @@ def decode(frame: Frame, scene: Scene, metres_per_unit: float | None = None) -> 
         depth = cv2.flip(depth, 0)
     if scene.projection is None:
         return Sample(image, depth=depth, kind=Kind.AFFINE_INVERSE)
-    _forget_unseen_backdrop(image, depth, buffer.far)
+    _mask_invisible_backdrop(image, depth, buffer.far)
     kind = Kind.METRIC if metres_per_unit else Kind.SCALE
     return Sample(image, depth=depth, kind=kind, camera=_camera(scene, uniforms))
 
@@ -48,7 +50,7 @@ def _is_top_row_first(drawn: Pass, direct3d: bool) -> bool:
     return drawn.colour != WINDOW and (direct3d or drawn.upper_left)
 
 
-def _z_buffer(scene: Scene, *, direct3d: bool, unit: float) -> ZBuffer:
+def _z_buffer(scene: ScenePasses, *, direct3d: bool, unit: float) -> ZBuffer:
     main, projection = scene.main, scene.projection
     if projection is None:
         return ZBuffer(near=1.0, reversed=main.reversed)
@@ -59,7 +61,7 @@ def _z_buffer(scene: Scene, *, direct3d: bool, unit: float) -> ZBuffer:
     return ZBuffer.from_coefficients(start + offset * (end - start), slope * (end - start))
 
 
-def _depth(stored: Map, scene: Scene, buffer: ZBuffer) -> Map:
+def _depth(stored: Map, scene: ScenePasses, buffer: ZBuffer) -> Map:
     main = scene.main
     depth = buffer.depth(_at_pixel_centres(stored, scene.depth.sample))
     # A sky is drawn at the far end of the range, or not at all.
@@ -72,7 +74,7 @@ def _depth(stored: Map, scene: Scene, buffer: ZBuffer) -> Map:
     return depth
 
 
-def _forget_unseen_backdrop(image: Image, depth: Map, far: float) -> None:
+def _mask_invisible_backdrop(image: Image, depth: Map, far: float) -> None:
     """A see-through curtain near the far plane writes depth, but shows no skyline."""
     columns, colours = depth[:, ::8], image[:, ::8]
     y, x = np.nonzero(np.isinf(columns[1:-2]) & np.isfinite(columns[2:-1]))
@@ -96,7 +98,7 @@ def _at_pixel_centres(stored: Map, sample: tuple[float, float]) -> Map:
     return (stored + slopes(stored) @ shift).clip(0, 1)
 
 
-def _camera(scene: Scene, uniforms: dict[str, Uniform]) -> Camera:
+def _camera(scene: ScenePasses, uniforms: dict[str, Uniform]) -> Camera:
     assert scene.projection
     width, height = scene.depth.size
     (scale_x, scale_y), (x, y) = scene.projection.scale, scene.projection.offset

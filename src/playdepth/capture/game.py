@@ -12,9 +12,9 @@ from itertools import product
 from pathlib import Path
 
 from playdepth.capture.compiler import hook_library
-from playdepth.capture.passes import Frame
+from playdepth.capture.passes import FrameTrace
 from playdepth.capture.processes import Supervised
-from playdepth.capture.scene import Scene, find_scene
+from playdepth.capture.scene_passes import ScenePasses, find_scene
 from playdepth.capture.wire import Editor, Link, Mode, Readback
 from playdepth.runtime.errors import InputError, PlaydepthError
 
@@ -116,7 +116,7 @@ class Game:
             self.frame(Mode.SKIP, None)
             time.sleep(STEP)
 
-    def frame(self, mode: Mode, step: float | None, editor: Editor | None = None) -> Frame:
+    def frame(self, mode: Mode, step: float | None, editor: Editor | None = None) -> FrameTrace:
         """Run one frame of `step` seconds, or of real time for None."""
         self.begin(mode, step)
         return self.finish(editor)
@@ -128,11 +128,11 @@ class Game:
             link.order(mode, step, self._readback)
         self._drawing = True
 
-    def finish(self, editor: Editor | None = None) -> Frame:
+    def finish(self, editor: Editor | None = None) -> FrameTrace:
         """Wait for the frame that is being drawn. It is empty if there is none."""
         drawing, self._drawing = self._drawing, False
         if not (drawing and self._link):
-            return Frame()
+            return FrameTrace()
         try:
             return self._link.receive(editor)
         except TimeoutError:
@@ -141,9 +141,9 @@ class Game:
             # Either the game has ended, or this was a launcher and the game comes next.
             self._link.close()
             self._link = None
-            return Frame()
+            return FrameTrace()
 
-    def analyse(self, frame: Frame) -> Scene | None:
+    def analyse(self, frame: FrameTrace) -> ScenePasses | None:
         """Find the frame's scene, and have the same passes of the next frame read back."""
         if scene := find_scene(frame.passes):
             numbered = [each for each in frame.passes if each.size == scene.depth.size]

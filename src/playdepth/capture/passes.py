@@ -82,7 +82,9 @@ class Pass:
 
 
 @dataclass
-class Frame:
+class FrameTrace:
+    """One frame of the game, as a graphics debugger would list it."""
+
     passes: list[Pass] = field(default_factory=list)
     depth: tuple[Pass, NDArray[np.float32]] | None = None
     """The pass that was read back, and its (H, W) z-buffer, bottom row first."""

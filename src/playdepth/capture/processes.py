@@ -16,12 +16,12 @@ from pathlib import Path
 
 from playdepth.runtime.errors import PlaydepthError
 
-_WARDEN = Path(__file__).with_name("warden.py")
+_SUBREAPER = Path(__file__).with_name("subreaper.py")
 _ANY_X_ADDRESS = 0xFFFF
 
 
 class Supervised:
-    """A command under a warden, which ends it once our end of their socket closes."""
+    """A command under a subreaper, which ends it once our end of their socket closes."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Supervised:
         }
         with far_end, log.open("wb") as output:
             self.process = subprocess.Popen(
-                [sys.executable, "-I", "-S", str(_WARDEN), json.dumps(options), *command],
+                [sys.executable, "-I", "-S", str(_SUBREAPER), json.dumps(options), *command],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,

@@ -51,7 +51,7 @@ def find_profile(game: str) -> Profile:
         )
     if not path.is_file():
         raise InputError(f"The profile {path} does not exist. Check the path.")
-    with blaming(path):
+    with errors_by_line(path):
         profile = runpy.run_path(str(path)).get("PROFILE")
     if not isinstance(profile, Profile):
         raise InputError(f"{path} must set PROFILE = Profile(name, play). See docs/capture.md.")
@@ -59,7 +59,7 @@ def find_profile(game: str) -> Profile:
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def errors_by_line(path: Path) -> Iterator[None]:
     """Report a mistake in a user's profile by its line."""
     try:
         yield

@@ -54,7 +54,7 @@ def depth_terms(matrices: Floats) -> tuple[Floats, Floats]:
     return a, np.where((np.vecdot(rest, rest) < 1e-8 * length) & (b != 0), b, np.nan)
 
 
-def holds(uniforms: Iterable[Uniform], projection: Projection) -> bool:
+def has_projection(uniforms: Iterable[Uniform], projection: Projection) -> bool:
     """Whether any of the uniforms maps depth as `projection` does."""
     return bool((mismatch(_all_matrices(uniforms), projection) < 1).any())
 
@@ -95,14 +95,14 @@ def find_projection(
     chosen = list(zip(found, stretch.argmin(1)[found], strict=True))
     if not chosen:
         return None
-    ballots = {i: (round(100 * np.log(scale[i][0])), round(10 * np.log(abs(b[i])))) for i in chosen}
+    bins = {i: (round(100 * np.log(scale[i][0])), round(10 * np.log(abs(b[i])))) for i in chosen}
     votes: Counter[tuple[int, int]] = Counter()
     for i in chosen:
         # A run that straddles two matrices can fit by chance, but hardly with |r3| = 1.
-        votes[ballots[i]] += 3 if stretch[i] < 1e-3 else 1
+        votes[bins[i]] += 3 if stretch[i] < 1e-3 else 1
     winner = votes.most_common(1)[0][0]
     # The matrix that is multiplied with the least has lost the fewest digits.
-    best = min((i for i in chosen if ballots[i] == winner), key=lambda i: abs(matrices[i][3, 3]))
+    best = min((i for i in chosen if bins[i] == winner), key=lambda i: abs(matrices[i][3, 3]))
     (sx, sy), (ox, oy) = scale[best].tolist(), offset[best].tolist()
     return Projection((sx, sy), (ox, oy), float(a[best]), float(b[best]))
 

@@ -32,20 +32,20 @@ def flaw(sample: Sample) -> Drop | None:
     """What makes a frame useless, whoever chose the view."""
     if faults := find_faults(sample):
         return _FAULTS[faults[0].code]
-    if _depth_spread(sample, 0.005) < 1.4:
+    if _depth_ratio(sample, 0.005) < 1.4:
         return Drop.CLOSE_UP
     return Drop.DARK if _brightness(sample, 0.95) < 12 else None
 
 
 def dullness(sample: Sample) -> Drop | None:
     """Higher standards, for a profile that can simply look elsewhere."""
-    if _depth_spread(sample, 0.15) < 1.9:
+    if _depth_ratio(sample, 0.15) < 1.9:
         return Drop.CLOSE_UP
     if _brightness(sample, 0.5) < 36:
         return Drop.DARK
     washed_out = _brightness(sample, 0.9) - _brightness(sample, 0.1) < 24
-    mostly_sky = np.isfinite(_thinned(sample.depth)).mean() < 0.4
-    return Drop.DULL if washed_out or mostly_sky or _relief(sample) < 0.06 else None
+    mostly_sky = np.isfinite(_subsampled(sample.depth)).mean() < 0.4
+    return Drop.DULL if washed_out or mostly_sky or _edge_density(sample) < 0.06 else None
 
 
 def views_agree(disparity: Map, occluded: np.ndarray) -> bool:
@@ -67,29 +67,29 @@ def same_geometry(first: Sample, second: Sample, *, particles: bool = False) -> 
     return bool(farther < 0.003 and nearer < (0.25 if particles else 0.003))
 
 
-def _thinned(values: np.ndarray | None) -> np.ndarray:
+def _subsampled(values: np.ndarray | None) -> np.ndarray:
     assert values is not None
     stride = max(1, len(values) // 48)
     return values[::stride, ::stride]
 
 
 def _brightness(sample: Sample, quantile: float) -> float:
-    levels = np.sort(_thinned(sample.left).max(axis=2), axis=None)
+    levels = np.sort(_subsampled(sample.left).max(axis=2), axis=None)
     return float(levels[int(quantile * len(levels))])
 
 
-def _depth_spread(sample: Sample, tail: float) -> float:
+def _depth_ratio(sample: Sample, tail: float) -> float:
     """Far over near, leaving out a share `tail` of the pixels at each end."""
     if sample.kind == Kind.AFFINE_INVERSE:
         return np.inf  # ratios mean nothing
-    depth = _thinned(sample.depth)
+    depth = _subsampled(sample.depth)
     depths = np.sort(depth[~np.isnan(depth)])
     cut = int(tail * len(depths))
     return float(depths[-1 - cut]) / float(depths[cut]) if len(depths) else 0.0
 
 
-def _relief(sample: Sample) -> float:
+def _edge_density(sample: Sample) -> float:
     """The share of a thumbnail's pixels that lie at an edge or a crease."""
-    inverse = 1 / _thinned(sample.depth)
+    inverse = 1 / _subsampled(sample.depth)
     bend = np.abs(cv2.Laplacian(inverse, cv2.CV_32F))
     return float((bend > 0.05 * inverse).mean())

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playdepth.capture.album import Album, Full, Progress
 from playdepth.capture.compiler import hook_library
 from playdepth.capture.game import GameEnded, find_program
 from playdepth.capture.options import Options
 from playdepth.capture.processes import virtual_display
-from playdepth.capture.profile import Profile, blaming, find_profile
+from playdepth.capture.profile import Profile, errors_by_line, find_profile
 from playdepth.capture.session import Session
+from playdepth.capture.sink import CountReached, Progress, SampleSink
 from playdepth.datasets import DatasetWriter
 from playdepth.runtime.cache import cache_folder
 from playdepth.runtime.errors import PlaydepthError
@@ -64,25 +64,27 @@ def record(
     own_file = isinstance(game, str) and game.lower().endswith(".py")
     interrupted = False
     with DatasetWriter(folder, _dataset_settings(profile, settings)) as writer:
-        album = Album(writer, settings.count, keep_flawed=not settings.checks, progress=progress)
+        sink = SampleSink(
+            writer, settings.count, keep_flawed=not settings.checks, progress=progress
+        )
         try:
-            with blaming(Path(str(game))) if own_file else nullcontext():
-                if album.remaining > 0:
-                    _play(profile, settings, album)
-        except Full:
+            with errors_by_line(Path(str(game))) if own_file else nullcontext():
+                if sink.remaining > 0:
+                    _play(profile, settings, sink)
+        except CountReached:
             pass
         except KeyboardInterrupt:
             interrupted = True
         except GameEnded as error:
-            if not (error.cleanly and profile.by_hand and album.kinds):
-                raise PlaydepthError(f"{error}\n{_what_is_left(album, folder)}") from error
+            if not (error.cleanly and profile.by_hand and sink.kinds):
+                raise PlaydepthError(f"{error}\n{_what_is_left(sink, folder)}") from error
     return Report(
-        frames=album.count,
-        added={str(kind): count for kind, count in album.kinds.items()},
-        dropped={str(reason): count for reason, count in album.dropped.most_common()},
-        flawed={str(reason): count for reason, count in album.flawed.most_common()},
+        frames=sink.count,
+        added={str(kind): count for kind, count in sink.kinds.items()},
+        dropped={str(reason): count for reason, count in sink.dropped.most_common()},
+        flawed={str(reason): count for reason, count in sink.flawed.most_common()},
         seconds=time.monotonic() - start,
-        offline=not album.was_online,
+        offline=not sink.was_online,
         interrupted=interrupted,
     )
 
@@ -99,7 +101,7 @@ def _dataset_settings(profile: Profile, options: Options) -> dict[str, Any]:
     }
 
 
-def _play(profile: Profile, options: Options, album: Album) -> None:
+def _play(profile: Profile, options: Options, sink: SampleSink) -> None:
     with ExitStack() as stack:
         # A socket's path is short, and LD_PRELOAD splits at spaces and colons.
         parent = None if re.fullmatch(r"[^\s:]{1,60}", tempfile.gettempdir(), re.ASCII) else "/tmp"
@@ -112,7 +114,7 @@ def _play(profile: Profile, options: Options, album: Album) -> None:
         session = Session(
             profile.name,
             options,
-            album,
+            sink,
             scratch,
             environment,
             metres_per_unit=profile.metres_per_unit,
@@ -136,10 +138,10 @@ def _scratch_home(home: Path) -> dict[str, str]:
     }
 
 
-def _what_is_left(album: Album, folder: str | os.PathLike[str]) -> str:
-    if album.count:
-        return f"The {album.count} frames in {folder} are intact; the same command adds to them."
-    if not album.dropped:
+def _what_is_left(sink: SampleSink, folder: str | os.PathLike[str]) -> str:
+    if sink.count:
+        return f"The {sink.count} frames in {folder} are intact; the same command adds to them."
+    if not sink.dropped:
         return "No frame was captured. The game must be 64-bit and draw with OpenGL, or under Wine."
-    reasons = ", ".join(f"{reason} ({count})" for reason, count in album.dropped.most_common())
+    reasons = ", ".join(f"{reason} ({count})" for reason, count in sink.dropped.most_common())
     return f"No frame was kept. Dropped: {reasons}."

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from playdepth.capture import quality, shots
-from playdepth.capture.album import Album
 from playdepth.capture.game import FROZEN, Game, GameEnded
 from playdepth.capture.options import Options
 from playdepth.capture.projection import Projection
 from playdepth.capture.quality import Drop
+from playdepth.capture.sink import SampleSink
 from playdepth.capture.wire import Mode
 from playdepth.core.sample import Sample
 from playdepth.runtime.errors import PlaydepthError
@@ -34,7 +34,7 @@ class Session:
         self,
         name: str,
         options: Options,
-        album: Album,
+        sink: SampleSink,
         scratch: Path,
         environment: Mapping[str, str],
         *,
@@ -43,12 +43,12 @@ class Session:
     ) -> None:
         self.size = options.size
         """The window size, as (width, height), to ask the game for."""
-        self.rng = np.random.default_rng([options.seed, album.count])
+        self.rng = np.random.default_rng([options.seed, sink.count])
         """Seeded, and different after resuming, so that views are not repeated."""
         self.home = scratch / "home"
         """The game's home folder, which is deleted afterwards."""
         self.home.mkdir()
-        self._name, self._options, self._album = name, options, album
+        self._name, self._options, self._sink = name, options, sink
         self._scratch, self._environment = scratch, environment
         self._unit = options.metres_per_unit or metres_per_unit
         self._settling_frames = settling_frames
@@ -78,7 +78,7 @@ class Session:
             timeout=self._options.timeout,
         )
         self._game = self._running.enter_context(closing(game))
-        self._album.was_online |= not game.offline
+        self._sink.was_online |= not game.offline
         return game
 
     def tour(self, levels: Sequence[str], *, least: int = 1) -> Iterator[tuple[str, Iterator[int]]]:
@@ -88,7 +88,7 @@ class Session:
         """
         while True:
             for visited, index in enumerate(self.rng.permutation(len(levels))):
-                share = min(self._album.remaining / (len(levels) - visited), _MOST_SHOTS_A_VISIT)
+                share = min(self._sink.remaining / (len(levels) - visited), _MOST_SHOTS_A_VISIT)
                 yield levels[index], self._tries(max(least, math.ceil(share)))
 
     def wait_until(self, condition: Callable[[], object], *, every: float = 0.05) -> None:
@@ -131,7 +131,7 @@ class Session:
         left, projection = taken
         if reason := quality.dullness(left):
             return self._keep(reason)
-        view = f"{scene}/{self._album.count}"
+        view = f"{scene}/{self._sink.count}"
         sample = self._completed(replace(left, scene=scene, view=view, meta=conditions), projection)
         if (kept := self._keep(sample)) and isinstance(sample, Sample):
             self._view = sample
@@ -158,22 +158,22 @@ class Session:
 
     def watch(self, frames: float = math.inf) -> None:
         """Let the game run in real time, and store a frame at each interval until it ends."""
-        first, start = self._album.count, time.monotonic()
+        first, start = self._sink.count, time.monotonic()
         watch = shots.watch_with_pauses if self._options.stereo else shots.watch
         for taken in watch(self.game, self._unit, self._options.interval):
             if isinstance(taken, Drop):
-                self._album.offer(taken)
+                self._sink.offer(taken)
                 continue
             minute = int((time.monotonic() - start) // _SECONDS_A_SCENE)
             left = replace(taken[0], scene=f"{self._name[:16]}-{first}-{minute}")
-            self._album.offer(self._completed(left, taken[1]))
-            if self._album.count >= first + frames:
+            self._sink.offer(self._completed(left, taken[1]))
+            if self._sink.count >= first + frames:
                 break
         self.game.finish()
 
     def _tries(self, share: int) -> Iterator[int]:
-        goal = self._album.count + share
-        return takewhile(lambda _: self._album.count < goal, range(_TRIES_A_SHOT * share))
+        goal = self._sink.count + share
+        return takewhile(lambda _: self._sink.count < goal, range(_TRIES_A_SHOT * share))
 
     def _settled_shot(self) -> shots.Shot | Drop:
         # Games reuse what earlier frames drew, such as shadow maps and visibility tests.
@@ -193,10 +193,10 @@ class Session:
         return shots.add_right_view(self.game, left, projection, baseline, self._unit)
 
     def _keep(self, sample: Sample | Drop) -> bool:
-        kept = self._album.offer(sample)
+        kept = self._sink.offer(sample)
         self._drops_in_a_row = 0 if kept else self._drops_in_a_row + 1
         if self._drops_in_a_row == MAX_DROPS_IN_A_ROW:
-            reason = self._album.dropped.most_common(1)[0][0]
+            reason = self._sink.dropped.most_common(1)[0][0]
             raise PlaydepthError(
                 f"{self.game.name} gave no usable view in {MAX_DROPS_IN_A_ROW} tries, mostly for "
                 f"this reason: {reason}. The profile may not suit this version of the game."

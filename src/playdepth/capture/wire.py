@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from playdepth.capture.passes import Action, Frame, Pass, Uniform
+from playdepth.capture.passes import Action, FrameTrace, Pass, Uniform
 from playdepth.runtime.errors import PlaydepthError
 
 Editor = Callable[[Pass, Uniform], bytes | None]
@@ -66,7 +66,7 @@ class Link:
         fields = nanoseconds, mode, *readback.size, readback.depth, readback.colour, 0
         self.connection.sendall(_ORDERS.pack(*fields))
 
-    def receive(self, editor: Editor | None = None) -> Frame:
+    def receive(self, editor: Editor | None = None) -> FrameTrace:
         """The frame that is being drawn, once it ends. EOFError if the game has gone."""
         try:
             return self._receive(editor)
@@ -75,13 +75,13 @@ class Link:
                 f"The game sent a garbled frame ({error}). Run the same command to resume."
             ) from error
 
-    def _receive(self, editor: Editor | None) -> Frame:
-        frame, uniforms = Frame(), []
+    def _receive(self, editor: Editor | None) -> FrameTrace:
+        frame, uniforms = FrameTrace(), []
         answered = 0
         while True:
             kind, size = _HEADER.unpack(self._read(_HEADER.size))
             body = self._read(size)
-            match kind:
+            match _Message(kind):
                 case _Message.UNIFORM:
                     name = body[:_NAME_SIZE].rstrip(b"\0").decode("latin-1")
                     uniforms.append(Uniform(name, body[_NAME_SIZE:]))

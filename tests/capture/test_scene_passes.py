@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from playdepth.capture.decode import decode
-from playdepth.capture.passes import NO_IMAGE, WINDOW, Action, Frame, Pass, Uniform
-from playdepth.capture.scene import find_scene
+from playdepth.capture.passes import NO_IMAGE, WINDOW, Action, FrameTrace, Pass, Uniform
+from playdepth.capture.scene_passes import find_scene
 
 FULL = (0, 0, 64, 36)
 ALPHA, ADD = 0x0303, 1
@@ -118,7 +118,7 @@ def test_decoding_flips_rows_and_leaves_a_squeezed_weapon_unknown():
     passes = [solid(), solid(1, depth_range=(0, 0.3)), solid(1)]
     stored = np.full((36, 64), 0.9, np.float32)
     stored[0], stored[-1] = 0.2, 1
-    frame = Frame(passes, (passes[2], stored), (passes[2], np.zeros((36, 64, 4), np.uint8)))
+    frame = FrameTrace(passes, (passes[2], stored), (passes[2], np.zeros((36, 64, 4), np.uint8)))
     sample = decode(frame, find_scene(passes), metres_per_unit=0.5)
     np.testing.assert_allclose(sample.depth[[0, 9, -1], 0], [np.inf, 5, np.nan], rtol=1e-5)
     assert sample.camera.fov == pytest.approx(90)
@@ -132,6 +132,6 @@ def test_a_backdrop_that_the_picture_does_not_show_is_unknown(skyline, expected)
     depth = np.repeat([5, 95, 100], 12)[:, None] + np.zeros(64)
     colour = np.zeros((36, 64, 4), np.uint8)
     colour[:24] = skyline
-    frame = Frame([drawn], (drawn, np.float32((1 - 1 / depth) / 0.99)), (drawn, colour))
+    frame = FrameTrace([drawn], (drawn, np.float32((1 - 1 / depth) / 0.99)), (drawn, colour))
     decoded = decode(frame, find_scene([drawn])).depth[[0, 18, -1], 0]
     np.testing.assert_allclose(decoded, [np.inf, expected, 5], rtol=1e-4)

@@ -13,11 +13,13 @@ from playdepth.geometry import Kind
 Progress = Callable[[int, int | None], None]
 
 
-class Full(BaseException):
+class CountReached(BaseException):
     """Ends a profile's loop. Like GeneratorExit, it passes through `except Exception`."""
 
 
-class Album:
+class SampleSink:
+    """Checks each sample, stores the good ones, and ends the capture when there are enough."""
+
     def __init__(
         self,
         writer: DatasetWriter,
@@ -62,7 +64,7 @@ class Album:
         if self._progress:
             self._progress(self.count, self._target)
         if self.remaining <= 0:
-            raise Full
+            raise CountReached
         return True
 
     def _repetition(self, sample: Sample) -> Drop | None:

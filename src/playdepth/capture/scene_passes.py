@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from playdepth.capture.passes import NO_IMAGE, WINDOW, Action, Pass
-from playdepth.capture.projection import Projection, find_projection, holds
+from playdepth.capture.projection import Projection, find_projection, has_projection
 
 _LEAST_SHARE_OF_WINDOW = 0.2
 _MOST_DISPLAY_BITS = 10
 
 
 @dataclass(frozen=True)
-class Scene:
+class ScenePasses:
+    """The passes that draw the 3D scene, as against shadow maps, effects and the HUD."""
+
     passes: list[Pass]
     """The depth-tested passes that share the scene's z-buffer, up to `colour`."""
     main: Pass
@@ -24,7 +26,7 @@ class Scene:
     projection: Projection | None
 
 
-def find_scene(passes: list[Pass]) -> Scene | None:
+def find_scene(passes: list[Pass]) -> ScenePasses | None:
     """None for a frame with no 3D scene, such as a menu or a loading screen."""
     on_window = [each for each in passes if each.colour == WINDOW and each.action != Action.CLEAR]
     window = max(on_window, key=lambda each: each.area, default=None)
@@ -38,18 +40,18 @@ def find_scene(passes: list[Pass]) -> Scene | None:
     if not candidates:
         return None
 
-    def promise(candidate: tuple[list[Pass], Projection | None]) -> tuple[int, ...]:
+    def rank(candidate: tuple[list[Pass], Projection | None]) -> tuple[int, ...]:
         group, projection = candidate
         like_window = window is not None and abs(_aspect(group[0]) / _aspect(window) - 1) < 0.05
         return projection is not None, like_window, group[0].area, sum(p.writes for p in group)
 
-    group, projection = max(candidates, key=promise)
+    group, projection = max(candidates, key=rank)
     main = _main_pass(group)
     last = next(each for each in reversed(group) if _is_scenery(each, main, projection))
-    colour = _finished_picture(passes[passes.index(last) :])
+    colour = _last_colour_pass(passes[passes.index(last) :])
     group = [each for each in group if passes.index(each) <= passes.index(colour)]
     writers = [each for each in group if each.writes]
-    return Scene(group, main, writers[-1], colour, projection) if writers else None
+    return ScenePasses(group, main, writers[-1], colour, projection) if writers else None
 
 
 def is_held_item(drawn: Pass, main: Pass) -> bool:
@@ -92,10 +94,10 @@ def _is_scenery(drawn: Pass, main: Pass, projection: Projection | None) -> bool:
     """False for a weapon, and for a HUD that leaves the depth test on."""
     if is_held_item(drawn, main):
         return False
-    return projection is None or holds(drawn.uniforms, projection)
+    return projection is None or has_projection(drawn.uniforms, projection)
 
 
-def _finished_picture(passes: list[Pass]) -> Pass:
+def _last_colour_pass(passes: list[Pass]) -> Pass:
     """Follow the picture from the scene's last pass, `passes[0]`, through any post-processing."""
     painted = [p for p in passes[1:] if p.action != Action.CLEAR and p.colour != NO_IMAGE]
     painted.insert(0, passes[0])
