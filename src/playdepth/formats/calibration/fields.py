@@ -9,11 +9,10 @@ import numpy as np
 
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.camera import Lens
 from playdepth.runtime.errors import InputError
 
 # The names that OpenCV, ROS, Kalibr and EuRoC give to the two lens models.
-_LENSES: dict[str, Lens] = {
+_LENSES: dict[str, str] = {
     "pinhole": "pinhole",
     "none": "pinhole",
     "plumb_bob": "pinhole",
@@ -130,7 +129,7 @@ class Fields:
             raise self.error(f"{key} is not a rotation")
         return u @ vt
 
-    def lens(self) -> Lens:
+    def lens(self) -> str:
         name = self.word("distortion_model", "pinhole")
         if name not in _LENSES:
             raise InputError(
@@ -153,7 +152,7 @@ class Fields:
         intrinsics: Matrix,
         size: tuple[int, int],
         distortion: tuple[float, ...] = (),
-        lens: Lens = "pinhole",
+        lens: str = "pinhole",
     ) -> Camera:
         """A camera from a 3x3 or 3x4 matrix, or from (fx, fy, cx, cy)."""
         if intrinsics.ndim == 1:

@@ -10,7 +10,6 @@ import numpy as np
 
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.arrays import Image, Matrix
-from playdepth.geometry.camera import Lens
 from playdepth.geometry.rig import rigid
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
@@ -256,7 +255,7 @@ def _fit_pose(
     return Rig(left, right, rigid(fitted[5], fitted[6])), errors
 
 
-def _camera(matrix: Any, distortion: Any, size: tuple[int, int], lens: Lens) -> Camera:
+def _camera(matrix: Any, distortion: Any, size: tuple[int, int], lens: str) -> Camera:
     return Camera.from_matrix(matrix, *size, tuple(distortion.ravel().tolist()), lens)
 
 
