@@ -10,11 +10,14 @@ import playdepth
 from benchmarks.robustness import drifted, euroc_floor
 from examples.simulated_camera import RIG, wall
 from playdepth import Camera, InputError, Kind, Rig
+from playdepth.core.frame import Frame
 from playdepth.formats.images import write_image
 from playdepth.formats.pairs import read_stereo_image
 from playdepth.geometry.rig import rotation_matrix
-from playdepth.stereo.checks import verdict as checks
+from playdepth.sources.stills import read_frame
+from playdepth.stereo.checks import diagnosis, order
 from playdepth.stereo.rectification.alignment import align
+from playdepth.stereo.rectification.rectifier import Rectifier
 from playdepth.stereo.rectification.warp import rectified_cameras
 from tests.stereo.pairs import shifted
 
@@ -67,7 +70,7 @@ def turned(image, *degrees):
 
 @pytest.fixture
 def no_features(monkeypatch):
-    monkeypatch.setattr(checks, "find_correspondences", lambda *_: pytest.fail("not needed"))
+    monkeypatch.setattr(diagnosis, "find_correspondences", lambda *_: pytest.fail("not needed"))
 
 
 @pytest.mark.usefixtures("no_features")
@@ -133,9 +136,9 @@ def test_swapped_toed_in_views_are_told_by_their_occlusions():
 
 def test_doubt_about_the_order_is_noted_and_then_refused(monkeypatch):
     pair = scene(offset=-16)[:2]
-    monkeypatch.setattr(checks, "weigh_order", lambda *_: 1.4)
+    monkeypatch.setattr(order, "weigh_order", lambda *_: 1.4)
     assert codes(SGM.predict(*pair)) == ["order-unknown"]
-    monkeypatch.setattr(checks, "weigh_order", lambda *_: 1.9)
+    monkeypatch.setattr(order, "weigh_order", lambda *_: 1.9)
     with pytest.raises(InputError, match="look swapped"):
         SGM.predict(*pair)
 
@@ -278,6 +281,73 @@ def test_a_bad_frame_does_not_end_a_stream():
     result = stream.predict(left, scene(seed=1)[1])
     assert (codes(result), result.confidence.max()) == (["refused"], 0)
     assert stream.predict(left, right).notes == ()
+
+
+@pytest.mark.parametrize("frames", [1, 4])
+@pytest.mark.parametrize("good_first", [False, True])
+@pytest.mark.parametrize("glitch", ["drift", "swap", "toe-in"])
+def test_a_glitch_leaves_nothing_on_a_stream(glitch, good_first, frames):
+    left, right, _ = scene()
+    bad = {"drift": (left, drifted(right)), "swap": (right, left), "toe-in": scene(offset=-16)[:2]}
+    stream = playdepth.Stream(SGM, PARALLEL)
+    if good_first:
+        stream.predict(left, right)
+    for _ in range(frames):
+        assert stream.predict(*bad[glitch]).notes
+    clean = SGM.predict(left, right, PARALLEL)
+    for _ in range(3):
+        result = stream.predict(left, right)
+        assert (result.notes, result.status) == ((), "ok")
+        np.testing.assert_array_equal(result.disparity, clean.disparity)
+
+
+def test_a_stream_follows_its_frames_rig():
+    left, right, _ = scene()
+    rectifier = Rectifier()
+    near, far = (
+        SGM.predict_frame(Frame(left, right, rig=PARALLEL.with_baseline(metres)), rectifier).depth
+        for metres in (0.1, 0.2)
+    )
+    np.testing.assert_allclose(far, 2 * near, rtol=1e-5)
+
+
+@pytest.mark.usefixtures("no_features")
+def test_what_lies_outside_the_masks_has_no_say():
+    left, right, truth = scene()
+    mask = np.zeros((HEIGHT, WIDTH), bool)
+    mask[50:-50, 60:-20] = True
+    results = []
+    for surround in scene(1, offset=-40)[:2], (0 * left, 0 * right):
+        views = np.where(mask[..., None], (left, right), surround)
+        results.append(SGM.predict_frame(Frame(*views, left_mask=mask, right_mask=mask)))
+    result = results[0]
+    np.testing.assert_array_equal(result.disparity, results[1].disparity)
+    np.testing.assert_array_equal(np.isnan(result.depth), ~mask)
+    assert (result.notes, result.status) == ((), "ok")
+    assert not result.measured[~mask].any()
+    assert not result.trusted()[135:, 60:64].any()  # the right view's mask hides their partners
+    assert np.mean(np.abs(result.disparity - truth)[result.trusted()] < 1) > 0.97
+
+
+def test_a_mask_goes_through_the_warp():
+    mask = np.ones((480, 640), bool)
+    mask[100:200, 100:200] = False
+    result = SGM.predict_frame(replace(read_frame(*wall(RIG, 1.5), RIG), left_mask=mask))
+    corners = np.array([[102.0, 102], [197, 197], [95, 95], [204, 204]])
+    x, y = align(RIG, 640, 480).points(corners, corners)[0].round().astype(int).T
+    assert np.isnan(result.depth[y, x]).tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("order", ["as calibrated", "images swapped", "calibration swapped"])
+def test_the_pose_is_the_rectified_left_cameras(order):
+    left, right = wall(RIG, 1.5)  # the world is the raw left camera's frame
+    frame = replace(read_frame(left, right, RIG), pose=np.eye(4))
+    if order != "as calibrated":
+        rig = RIG if order == "images swapped" else RIG.swapped()
+        frame = replace(read_frame(right, left, rig), pose=np.linalg.inv(RIG.right_from_left))
+    result = SGM.predict_frame(frame)
+    np.testing.assert_allclose(result.pose[:3, :3], result.camera.rotation.T, atol=1e-9)
+    np.testing.assert_allclose(result.pose[:3, 3], 0, atol=1e-9)
 
 
 def test_one_image_is_not_enough():

@@ -1,4 +1,4 @@
-"""What every stereo model shares: everything before and after the matcher."""
+"""A pair's way to depth: rectify, match, check. Every stereo model takes it."""
 
 from abc import ABC, abstractmethod
 
@@ -10,17 +10,16 @@ from playdepth.geometry import Kind, Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
-from playdepth.runtime.notes import Note
 from playdepth.sources.stills import read_frame
-from playdepth.stereo.checks.verdict import Matched, Pair, match_checked, match_unchecked
+from playdepth.stereo.checks.diagnosis import repair
+from playdepth.stereo.checks.status import settle
+from playdepth.stereo.checks.verdict import Verdict, check
 from playdepth.stereo.matching.match import Match
-from playdepth.stereo.rectification.alignment import align
-from playdepth.stereo.rectification.borders import mask_borders
-from playdepth.stereo.rectification.rectifier import Rectifier
+from playdepth.stereo.rectification.rectifier import RectifiedPair, Rectifier
 
 
 class StereoEstimator(ABC):
-    """Reads, rectifies, checks and repairs a pair, and turns `match`'s result into depth."""
+    """A stereo model. A subclass gives `match`, and gets everything around it."""
 
     name: str
     views = 2
@@ -48,60 +47,48 @@ class StereoEstimator(ABC):
     def predict_frame(self, frame: Frame, rectifier: Rectifier | None = None) -> Prediction:
         """Depth for a frame. A stream passes one `rectifier` with all of its camera's frames.
 
-        A later frame that the checks refuse comes back with a note and no confidence.
+        A later frame that the checks refuse comes back blind, with the reason in a note.
         """
         if frame.right is None:
             raise InputError(f"{self.name} is a stereo model. Give it a left and a right image.")
-        first, second, rig = frame.left, frame.right, frame.rig
         rectifier = rectifier or Rectifier()
-        alignment = rectifier.alignment
-        size = first.shape[1], first.shape[0]
-        continued = alignment is not None and alignment.size == size
-        if alignment is None or not continued:
-            alignment = align(rig, *size)
-        pair = Pair(first, second, f"images {frame.name}".strip(), min(self.min_disparity or 0, 0))
-        try:
-            matched = (match_checked if self.checks else match_unchecked)(
-                self.match, pair, alignment
-            )
-        except InputError as error:
-            if not continued:
-                raise
-            matched = _refused(match_unchecked(self.match, pair, alignment), error)
-        mask_borders(matched.match, matched.alignment)
-        rectifier.alignment = matched.alignment
-        return _prediction(matched, frame)
+        pair = rectifier.rectify(frame)
+        verdict = self._match_and_check(pair)
+        if verdict.symptom:
+            verdict = repair(verdict, rectifier, self._match_and_check)
+        else:
+            rectifier.propose(None)
+        rectifier.started = True
+        return _depth(verdict)
+
+    def _match_and_check(self, pair: RectifiedPair) -> Verdict:
+        match = self.match(pair.left, pair.right)
+        return check(pair, match, min(self.min_disparity or 0, 0), geometry=self.checks)
 
 
-def _refused(matched: Matched, error: InputError) -> Matched:
-    """One bad frame must not end a stream, nor pass for a measurement."""
-    matched.match.confidence[:], matched.match.measured[:] = 0, False
-    return matched._replace(notes=(Note(str(error), "refused"),))
-
-
-def _prediction(matched: Matched, frame: Frame) -> Prediction:
-    match, alignment = matched.match, matched.alignment
-    rig = alignment.rig
+def _depth(verdict: Verdict) -> Prediction:
+    status = settle(verdict)
+    pair, match = verdict.pair, verdict.match
+    frame, rig = pair.frame, pair.alignment.rig
     if rig is None:
         depth, kind = relative_depth(match.disparity), Kind.AFFINE_INVERSE
-        camera = frame.camera
     else:
         depth, kind = rig.depth(match.disparity), Kind.METRIC if rig.metric else Kind.SCALE
-        camera = rig.left
     return Prediction(
-        image=matched.left,
+        image=pair.left,
         depth=depth,
         kind=kind,
         confidence=match.confidence,
         measured=match.measured,
         disparity=match.disparity,
         occluded=match.occluded,
-        camera=camera,
+        camera=rig.left if rig else frame.camera,
         rig=rig,
-        notes=frame.notes + alignment.notes + matched.notes,
-        row_error=matched.row_error,
+        notes=frame.notes + pair.alignment.notes + verdict.notes,
+        row_error=verdict.row_error,
+        status=status,
         time=frame.time,
-        pose=frame.pose,
+        pose=pair.alignment.left_pose(frame.pose),
     )
 
 

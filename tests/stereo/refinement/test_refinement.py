@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from playdepth.stereo.levelling import level
 from playdepth.stereo.matching.search_range import SearchRange
 from playdepth.stereo.refinement.candidates import COUNT, propose
 from playdepth.stereo.refinement.features import network_inputs
-from playdepth.stereo.refinement.opinions import gather_opinions
+from playdepth.stereo.refinement.matches import gather_matches
 from playdepth.stereo.refinement.planes import fit_planes
 from tests.stereo.pairs import with_card
 
@@ -12,26 +13,26 @@ from tests.stereo.pairs import with_card
 @pytest.fixture(scope="module")
 def card():
     left, right, truth = with_card(160, 240, 8, 32, (50, 120, 60))
-    return gather_opinions(left, right, SearchRange()), truth[::2, ::2]
+    return gather_matches(level(left, right, SearchRange())), truth[::2, ::2]
 
 
-def test_every_opinion_lines_up_with_the_left_view(card):
-    opinions, truth = card
-    for cells in (opinions.unfiltered[::2, ::2], opinions.from_right, opinions.half):
+def test_every_match_lines_up_with_the_left_view(card):
+    matches, truth = card
+    for cells in (matches.unfiltered[::2, ::2], matches.from_right, matches.half):
         assert np.mean(np.abs(cells - truth) < 1) > 0.88
-    assert np.mean(np.abs(opinions.quarter - truth) < 2) > 0.8
-    assert np.mean(opinions.from_right_confidence[28:52, 50:58] < 0) > 0.8  # behind the card
+    assert np.mean(np.abs(matches.quarter - truth) < 2) > 0.8
+    assert np.mean(matches.from_right_confidence[28:52, 50:58] < 0) > 0.8  # behind the card
 
 
 def test_some_candidate_is_right_nearly_everywhere(card):
-    opinions, truth = card
-    candidates = propose(opinions, np.s_[0:, 0:]).disparities
+    matches, truth = card
+    candidates = propose(matches, np.s_[0:, 0:]).disparities
     assert np.mean(np.abs(candidates - truth).min(0) < 1) > 0.999
 
 
 def test_a_right_candidate_matches_better_than_a_wrong_one(card):
-    opinions, truth = card
-    inputs = network_inputs(opinions)
+    matches, truth = card
+    inputs = network_inputs(matches)
     error = np.abs(
         inputs["base"] + inputs["offsets"][:COUNT] / 16 - np.pad(truth, ((0, 0), (0, 8)))
     )

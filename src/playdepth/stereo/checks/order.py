@@ -5,20 +5,70 @@ beside an object that one camera cannot see belongs to the background, so it loo
 farther of its two neighbours; with the views swapped, it looks like the nearer.
 """
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
-from playdepth.geometry.arrays import Image, Map, Mask
+from playdepth.geometry.arrays import Image, Map, Mask, Matrix
+from playdepth.runtime.errors import InputError
 from playdepth.runtime.kernels import kernel
+from playdepth.runtime.notes import Note
 from playdepth.stereo.matching.sgm import match_semiglobal
+from playdepth.stereo.rectification.alignment import Alignment
+from playdepth.stereo.rectification.rectifier import RectifiedPair
 from playdepth.stereo.rectification.reduced import shrunk
 
+NEGATIVE_SHARE = 0.2
+"""Of the disparities, for the order of the views to be in question."""
+# On the scale of `weigh_order`. The sign alone, worth 1, is all that a plain shift shows.
+_SURELY_SWAPPED, _PROBABLY_SWAPPED, _PERHAPS_SWAPPED = 2.0, 1.7, 1.25
 _SIDE = 960
 _FLANK = 4  # pixels from a strip to where its neighbours' colours are read
 _LEAST_JUMP = 2
 _CELL = 32
 _LEAST_CONTRAST = 30  # summed over the three channels
 _CHANCE = 0.5  # the evidence that texture alone can give
+
+
+def disparity_floor(alignment: Alignment, lowest: int) -> float:
+    """Disparities under this are below the user's `lowest` beyond doubt."""
+    return lowest - max(1.0, max(alignment.size) / 1000)
+
+
+def judge_order(
+    pair: RectifiedPair, alignment: Alignment, disparities: Map | Matrix, lowest: int
+) -> tuple[bool, Alignment, tuple[Note, ...]]:
+    """Whether the views are swapped, the alignment with what was learned, and any doubts."""
+    evidence = weigh_order(*alignment.apply(*pair.raw))
+    floor, impossible = disparity_floor(alignment, lowest), 0.0
+    if disparities.size:
+        # One sign throughout speaks for an order, though less so with hand-held cameras.
+        weight = 0.5 if any(note.code == "self-rectified" for note in alignment.notes) else 1
+        evidence += weight * float(np.mean(disparities > -floor) < 0.1)
+        evidence -= 0.25 * float(np.mean(disparities < floor) < 0.1)
+        if alignment.rig is not None:
+            impossible = float(np.mean(disparities + alignment.rig.doffs < floor))
+            evidence += float(impossible > 0.5)
+    if evidence >= _SURELY_SWAPPED:
+        return True, replace(alignment, order_checked=True), ()
+    if evidence >= _PROBABLY_SWAPPED:
+        raise InputError(
+            f"The {pair.names} look swapped, but toed-in cameras could explain them too. "
+            "Give the left view first or, if it is, pass a negative --min-disparity."
+        )
+    notes = []
+    if evidence >= _PERHAPS_SWAPPED:
+        text = "The order of the views could not be confirmed. If it is wrong, so is the depth."
+        notes.append(Note(text, "order-unknown"))
+    if impossible > NEGATIVE_SHARE:
+        text = (
+            f"{impossible:.0%} of the scene lies beyond infinity: the cameras point further "
+            "inwards than the calibration says, so the depth is wrong. Calibrate again."
+        )
+        notes.append(Note(text, "beyond-infinity", share=impossible))
+    in_order = evidence <= -_SURELY_SWAPPED and not notes
+    return False, replace(alignment, order_checked=in_order), tuple(notes)
 
 
 def weigh_order(left: Image, right: Image) -> float:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playdepth.geometry.arrays import Image, Map
+from playdepth.geometry.arrays import Image, Map, Mask, Matrix
 from playdepth.runtime.kernels import kernel
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.rectification.rows import row_error
 
 _REACH = 3  # steps up and down
 _LEAST_TEXTURE = 3.0  # grey levels from one row to the next, RMS
@@ -25,6 +26,7 @@ _SOUND_SCORE = 0.2
 _SAFE_LEAD = 8
 _MOST_PATCHES = 400
 _FEWEST_TEXTURED = 6
+_EVERYWHERE = np.ones((0, 0), bool)
 
 
 class Probe(NamedTuple):
@@ -39,23 +41,24 @@ class Probe(NamedTuple):
     still: bool
     """Whether none of them has any disparity at all."""
     row_error: float | None
-    """The median distance to a patch's best row, in pixels."""
+    """Of the patches that found a row, if enough did."""
 
 
-def probe(left: Image, right: Image, match: Match, floor: float) -> Probe:
+def probe(left: Image, right: Image, match: Match, seen: Mask | None, floor: float) -> Probe:
     """The patches' size, and so the cost, follows the image's."""
     scale = match.disparity.size**0.5
     side, step = min(max(10, round(scale / 36)), 64), math.ceil(scale / 800)
     measured = match.measured[side // 2 :: side, side // 2 :: side]
     needed = _SOUND_SCORE * (1 if np.count_nonzero(measured) > 0.45 * measured.size else 2)
-    counts = _probe(_read_only(left), _read_only(right), match.disparity, side, step, floor, needed)
-    textured, level, off, negative, moved, error = counts
+    views, seen = (_read_only(left), _read_only(right)), _EVERYWHERE if seen is None else seen
+    counts = _probe(*views, match.disparity, seen, side, step, floor, needed)
+    textured, level, off, negative, moved, gaps = counts
     return Probe(
         sound=textured < _FEWEST_TEXTURED or level - off >= needed * textured,
         hopeless=level < 0.1 * textured,
         negative=negative / max(level, 1),
         still=level >= _FEWEST_TEXTURED and not moved,
-        row_error=error if level + off >= _FEWEST_TEXTURED else None,
+        row_error=row_error(gaps) if level + off >= _FEWEST_TEXTURED else None,
     )
 
 
@@ -68,13 +71,20 @@ def _read_only(image: Image) -> Image:
 
 @kernel
 def _probe(
-    left: Image, right: Image, disparity: Map, side: int, step: int, floor: float, needed: float
-) -> tuple[int, int, int, int, int, float]:
-    """Patch counts and the row error. Level patches win on their own row, off ones on another."""
+    left: Image,
+    right: Image,
+    disparity: Map,
+    seen: Mask,
+    side: int,
+    step: int,
+    floor: float,
+    needed: float,
+) -> tuple[int, int, int, int, int, Matrix]:
+    """Patch counts and row gaps. Level patches win on their own row, off ones on another."""
     height, width = disparity.shape
     margin = _REACH * step
     textured = level = off = negative = moved = 0
-    errors = np.zeros(32 * _REACH + 1, np.int64)  # a histogram
+    gaps = np.empty(_MOST_PATCHES)
     # Rows of equal length, so that a shifted comparison is one flat loop.
     own, window = np.zeros((side, side + 2), np.float32), np.zeros((side, side + 2), np.float32)
     other = np.zeros((side + 2 * margin + 1, side + 2), np.float32)
@@ -86,6 +96,8 @@ def _probe(
         # The R2 sequence: however early it stops, its points are spread evenly.
         y = margin + int((height - side - 2 * margin) * ((0.5 + index * 0.569840) % 1))
         x = int((width - side) * ((0.5 + index * 0.754878) % 1))
+        if seen.size and not seen[y - margin : y + side + margin, x : x + side].all():
+            continue
         if _cut_own(left, y, x, own) < _LEAST_TEXTURE:
             continue
         if not _cut_other(right, disparity, y - margin, x, other):
@@ -105,12 +117,8 @@ def _probe(
             moved += abs(centre) > 0.25
         else:
             continue
-        errors[int(32 * abs(_lowest_point(misfits, best) - _REACH))] += 1
-    median, below = 0, errors[0]
-    while 2 * below < level + off:
-        median += 1
-        below += errors[median]
-    return textured, level, off, negative, moved, median * step / 32
+        gaps[level + off - 1] = step * (_lowest_point(misfits, best) - _REACH)
+    return textured, level, off, negative, moved, gaps[: level + off]
 
 
 @kernel(inline="always")

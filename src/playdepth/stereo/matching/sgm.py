@@ -1,6 +1,9 @@
 """Semi-global matching from end to end."""
 
-from playdepth.geometry.arrays import Image
+import cv2
+import numpy as np
+
+from playdepth.geometry.arrays import Grey, Image
 from playdepth.stereo.matching.cleanup import clean
 from playdepth.stereo.matching.cost import framed, to_grey
 from playdepth.stereo.matching.match import Match
@@ -15,3 +18,24 @@ def match_semiglobal(
     views = framed(to_grey(left)), framed(to_grey(right))
     lowest, highest = (search or SearchRange()).of(*views, threads)
     return clean(views[0], find_winners(*views, lowest, highest, threads), lowest, threads)
+
+
+def match_reduced(
+    left: Grey, right: Grey, bounds: tuple[int, int], factor: int, threads: int | None = None
+) -> Match:
+    """Match a pair at 1 / `factor` of its size. `bounds` are for the full size."""
+    views = [framed(view if factor == 1 else _shrunk(view, factor)) for view in (left, right)]
+    lowest, highest = bounds[0] // factor, -(-bounds[1] // factor)
+    winners = find_winners(views[0], views[1], lowest, highest, threads)
+    return clean(views[0], winners, lowest, threads)
+
+
+def _shrunk(grey: Grey, factor: int) -> Grey:
+    """A smaller view with its faint texture strengthened.
+
+    Averaging reveals detail of less than one grey level on a blank wall, which rounding would lose.
+    """
+    size = [-(-side // factor) for side in grey.shape[::-1]]
+    small = cv2.resize(grey.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    detail = (small - cv2.blur(small, (5, 5))).clip(-3, 3)
+    return cv2.addWeighted(small, 1, detail, 3, 0, dtype=cv2.CV_8U)

@@ -8,10 +8,11 @@ import numpy as np
 from playdepth.geometry.arrays import Image, Map
 from playdepth.models.modelfile import ModelFile
 from playdepth.runtime.kernels import kernel
+from playdepth.stereo.levelling import level
 from playdepth.stereo.matching.match import Match
 from playdepth.stereo.models.matcher import Matcher
 from playdepth.stereo.refinement.features import STRIDE, network_inputs
-from playdepth.stereo.refinement.opinions import gather_opinions
+from playdepth.stereo.refinement.matches import gather_matches
 
 _TILE = 640
 """The most cells along a side that the network sees at once, which bounds its memory."""
@@ -38,14 +39,15 @@ class Refined(Matcher):
         self.file = ModelFile.of(self.name, weights, threads=threads)
 
     def match(self, left: Image, right: Image) -> Match:
-        opinions = gather_opinions(left, right, self.search, self.threads)
+        pair = level(left, right, self.search, self.threads)
+        matches = gather_matches(pair, self.threads)
         maps = {
             name: np.empty(left.shape[:2], np.float32)
             for name in ("disparity", "confidence", "occlusion")
         }
-        for rows, top, bottom in _tiles(opinions.half.shape[0]):
-            for columns, start, stop in _tiles(opinions.half.shape[1]):
-                inputs = network_inputs(opinions, (rows, columns), self.threads)
+        for rows, top, bottom in _tiles(matches.half.shape[0]):
+            for columns, start, stop in _tiles(matches.half.shape[1]):
+                inputs = network_inputs(matches, (rows, columns), self.threads)
                 outputs = self.file.run(**{name: array[None] for name, array in inputs.items()})
                 for name, cells in outputs.items():
                     pixels = maps[name][2 * top : 2 * bottom, 2 * start : 2 * stop]

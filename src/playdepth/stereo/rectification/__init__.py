@@ -1,1 +1,1 @@
-"""Making a pair's rows line up: calibrate, rectify, check and repair."""
+"""Warping two views so that their epipolar lines are their rows. `rectifier` is the way in."""

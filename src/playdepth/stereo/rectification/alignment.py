@@ -4,9 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from playdepth.geometry import Rig
-from playdepth.geometry.arrays import Image, Matrix
+from playdepth.geometry.arrays import Image, Mask, Matrix
+from playdepth.geometry.rig import rigid
 from playdepth.runtime.notes import Note
+from playdepth.stereo.rectification.masks import warped_mask
 from playdepth.stereo.rectification.warp import Warp, rectified_cameras
 
 
@@ -28,8 +32,6 @@ class Alignment:
     """Whether the calibration names these views, so that a driver may have made them already."""
     order_checked: bool = False
     """Whether negative disparities have been explained."""
-    rest: int = 0
-    """How many frames must pass before a doubtful one is looked into again."""
 
     def apply(self, first: Image, second: Image) -> tuple[Image, Image]:
         """The rectified left and right views."""
@@ -46,6 +48,26 @@ class Alignment:
             self.left_warp.points(left) if self.left_warp else left,
             self.right_warp.points(right) if self.right_warp else right,
         )
+
+    def masks(self, first: Mask | None, second: Mask | None) -> tuple[Mask | None, Mask | None]:
+        """`apply` for the pixels that hold a scene. None is all of them."""
+        left, right = (second, first) if self.swapped else (first, second)
+        return warped_mask(left, self.left_warp), warped_mask(right, self.right_warp)
+
+    def left_pose(self, first: Matrix | None) -> Matrix | None:
+        """World-from-camera of the rectified left view, from that of the first image.
+
+        None if the way from one to the other is unknown, as it is with no calibration.
+        """
+        if first is None or (not self.swapped and self.left_warp is None):
+            return first
+        if self.rig is None or (self.swapped and not self.rig.metric):
+            return None
+        camera = self.rig.right if self.swapped else self.rig.left
+        # With a rig, the left view is warped only if both images are raw.
+        raw_from_rectified = camera.rotation.T if self.left_warp else np.eye(3)
+        to_left_camera = np.array([-self.rig.baseline if self.swapped else 0, 0, 0])
+        return first @ rigid(raw_from_rectified, raw_from_rectified @ to_left_camera)
 
     def then(self, left: Matrix | None, right: Matrix) -> Self:
         """With a homography applied to each rectified view."""

@@ -68,4 +68,5 @@ def level_rows(alignment: Alignment, points: Correspondences, names: str) -> Ali
 
 
 def _error(alignment: Alignment, points: Correspondences) -> float:
-    return row_error(*alignment.points(points.first, points.second))
+    left, right = alignment.points(points.first, points.second)
+    return row_error(left[:, 1] - right[:, 1])

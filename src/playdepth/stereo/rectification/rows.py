@@ -1,9 +1,18 @@
-"""Homographies that bring corresponding points onto the same rows.
+"""The row error, and homographies that remove it.
+
+In a rectified pair a point lies on the same row of both views. The row error is how far it does
+not, and `row_error` is its one definition. Three kinds of correspondence measure it, since none
+can do another's job:
+
+- correlated patches (`checks.probe`) are cheap enough for every frame, but reach only 3 rows;
+- SIFT features (`features`) reach any distance and need no match, but take a hundred times longer;
+- Lucas-Kanade steps (`levelling`) resolve a tenth of a pixel, but only within about one.
 
 Each view may only turn about its own centre and zoom, as in Fusiello and Irsara's quasi-Euclidean
 rectification, so that it stays a picture that a camera could have taken.
 """
 
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +41,9 @@ class RowFit(NamedTuple):
     """The largest angle by which the left view is turned, in degrees."""
 
 
-def row_error(left: Matrix, right: Matrix) -> float:
-    """The median distance between the rows of (N, 2) corresponding pixels."""
-    return float(np.median(np.abs(left[:, 1] - right[:, 1])))
+def row_error(gaps: Matrix) -> float:
+    """The median size of `gaps`: each correspondence's row in one view less that in the other."""
+    return median(np.abs(gaps[np.isfinite(gaps)]).tolist() or [np.inf])
 
 
 def fit_rows(
@@ -70,7 +79,8 @@ def _fit(left: Matrix, right: Matrix, size: tuple[int, int], free: int) -> RowFi
         if np.abs(step).max() < 1e-5:
             break
     for_left, for_right = _homographies(parameters, size)
-    error, spread = np.percentile(np.abs(gaps(parameters)), (50, 75)).tolist()
+    errors = gaps(parameters)
+    error, spread = row_error(errors), float(np.percentile(np.abs(errors), 75))
     turn = float(np.degrees(np.abs(parameters[5:7]).max()))
     return RowFit(for_left if free == _BOTH_TURNED else None, for_right, error, spread, turn)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from playdepth.geometry.arrays import Map
 from playdepth.runtime.kernels import kernel
-from playdepth.stereo.refinement.opinions import Opinions
+from playdepth.stereo.refinement.matches import Matches
 from playdepth.stereo.refinement.planes import fit_planes
 
 COUNT = 18
@@ -27,22 +27,22 @@ class Candidates(NamedTuple):
     """(4, h, w): cells to the nearest reliable one in each of the `DIRECTIONS`; 0 for none."""
 
 
-def propose(opinions: Opinions, window: Window) -> Candidates:
-    """Candidates for a window of cells: the opinions, and what reliable surfaces nearby imply."""
-    match = opinions.match
+def propose(matches: Matches, window: Window) -> Candidates:
+    """Candidates for a window of cells: the matches, and what reliable surfaces nearby imply."""
+    match = matches.match
     own = np.ascontiguousarray(match.disparity[::2, ::2][window])
     sure = match.confidence[::2, ::2][window] > 0.5
-    reliable = (sure & (np.abs(opinions.from_right[window] - own) <= 1)).view(np.uint8)
+    reliable = (sure & (np.abs(matches.from_right[window] - own) <= 1)).view(np.uint8)
     # The rim of a reliable region is often its neighbour's depth, smeared over the edge.
     inner = cv2.erode(reliable, np.ones((3, 3), np.uint8))
 
     disparities = np.empty((COUNT, *own.shape), np.float32)
     distances = np.empty((4, *own.shape), np.int16)
     disparities[0] = own
-    disparities[1] = opinions.unfiltered[::2, ::2][window]
-    disparities[2] = opinions.from_right[window]
-    disparities[3] = opinions.half[window]
-    disparities[4] = opinions.quarter[window]
+    disparities[1] = matches.unfiltered[::2, ::2][window]
+    disparities[2] = matches.from_right[window]
+    disparities[3] = matches.half[window]
+    disparities[4] = matches.quarter[window]
     around = cv2.copyMakeBorder(own, *[_STEP] * 4, cv2.BORDER_REPLICATE)
     for index, (dy, dx) in enumerate(DIRECTIONS):
         _nearest(own, inner, dy, dx, disparities[5 + index], distances[index])

@@ -15,7 +15,7 @@ from playdepth.runtime.threads import for_each, row_bands
 from playdepth.stereo.matching.lanes import count_bits
 from playdepth.stereo.matching.semiglobal import STEPS
 from playdepth.stereo.refinement.candidates import COUNT, DIRECTIONS, Candidates, Window, propose
-from playdepth.stereo.refinement.opinions import Opinions
+from playdepth.stereo.refinement.matches import Matches
 
 STRIDE = 16
 """The inputs' sides, in cells, are multiples of this."""
@@ -44,7 +44,7 @@ _OF_LEVELS = _table(0.7 * np.arcsinh(np.arange(-255, 256) / 3))
 
 
 def network_inputs(
-    opinions: Opinions, window: Window | None = None, threads: int | None = None
+    matches: Matches, window: Window | None = None, threads: int | None = None
 ) -> dict[str, np.ndarray]:
     """The graph's inputs for a window of cells, without the batch axis, padded to `STRIDE`.
 
@@ -52,16 +52,16 @@ def network_inputs(
     1 / STEPS pixels, and `features` describe them.
     """
     window = window or (slice(0, None), slice(0, None))
-    candidates = propose(opinions, window)
+    candidates = propose(matches, window)
     height, width = candidates.reliable.shape
     shape = (-(-height // STRIDE) * STRIDE, -(-width // STRIDE) * STRIDE)
     offsets = np.empty((COUNT + PIXEL_CANDIDATES, *shape), np.int16)
     features = np.empty((CHANNELS, *shape), np.int8)
     origin = window[0].start, window[1].start
-    gaps = _brightness_gaps(opinions.left, opinions.right, candidates.disparities[0], *origin)
+    gaps = _brightness_gaps(matches.left, matches.right, candidates.disparities[0], *origin)
     exposure = cv2.blur(gaps, (21, 21))
     for_each(
-        lambda band: _describe(opinions, candidates, exposure, *origin, *band, offsets, features),
+        lambda band: _describe(matches, candidates, exposure, *origin, *band, offsets, features),
         row_bands(shape[0], 64),
         threads,
     )
@@ -110,7 +110,7 @@ def _brightness_gaps(left: Grey, right: Grey, own: Map, top: int, start: int) ->
 
 @kernel
 def _describe(
-    opinions: Opinions,
+    matches: Matches,
     candidates: Candidates,
     exposure: Words,
     top: int,
@@ -128,17 +128,17 @@ def _describe(
     for row in range(first, last):
         y = min(row, height - 1)
         image_y, own = 2 * (top + y), candidates.disparities[0, y]
-        bits = opinions.left_bits[image_y : image_y + 2], opinions.right_bits[image_y : image_y + 2]
+        bits = matches.left_bits[image_y : image_y + 2], matches.right_bits[image_y : image_y + 2]
         for k in range(len(offsets)):
             if k < COUNT:
                 dy, x, values = 0, 2 * start, candidates.disparities[k, y]
             else:
-                source = opinions.match.disparity if k < COUNT + 3 else opinions.unfiltered
+                source = matches.match.disparity if k < COUNT + 3 else matches.unfiltered
                 dy, dx = divmod((k - COUNT) % 3 + 1, 2)
                 x = 2 * start + dx
                 values = source[image_y + dy, x : x + 2 * width : 2].copy()
             _place(values, own, x, steps[k], seen_at)
-            greys = opinions.left[image_y + dy], opinions.right[image_y + dy]
+            greys = matches.left[image_y + dy], matches.right[image_y + dy]
             _compare_pixels(*greys, x, steps[k], seen_at, exposure[y], out[2 * k], out[2 * k + 1])
             if k < COUNT:
                 _compare_census(*bits, x, seen_at, 0, out[_CENSUS + k])
@@ -146,7 +146,7 @@ def _describe(
                 # The costs on both sides of the base tell the network which way to move it.
                 _compare_census(*bits, x, seen_at, 1, out[_CENSUS + COUNT])
                 _compare_census(*bits, x, seen_at, -1, out[_CENSUS + COUNT + 1])
-        _describe_context(opinions, candidates, top, start, y, out[_CONTEXT:])
+        _describe_context(matches, candidates, top, start, y, out[_CONTEXT:])
         _store_row(steps, row, offsets)
         _store_row(out, row, features)
 
@@ -205,17 +205,17 @@ def _compare_census(
 
 @kernel
 def _describe_context(
-    opinions: Opinions, candidates: Candidates, top: int, start: int, y: int, out: Features
+    matches: Matches, candidates: Candidates, top: int, start: int, y: int, out: Features
 ) -> None:
     """Confidences, slopes and colours of a row of cells."""
-    image, grey, match = opinions.image, opinions.left, opinions.match
+    image, grey, match = matches.image, matches.left, matches.match
     own, distances, reliable = candidates.disparities[0], candidates.distances, candidates.reliable
     height, width = own.shape
     below = min(y + 1, height - 1)
     row, row_below = 2 * (top + y), 2 * (top + below)
     confidence, measured, occluded = match.confidence[row], match.measured[row], match.occluded[row]
-    right_confidence = opinions.from_right_confidence[top + y, start:]
-    half_confidence = opinions.half_confidence[top + y, start:]
+    right_confidence = matches.from_right_confidence[top + y, start:]
+    half_confidence = matches.half_confidence[top + y, start:]
     for x in range(width):
         at, next_cell = np.uintp(2 * (start + x)), np.uintp(min(x + 1, width - 1))
         out[0, x] = 2 * UNIT * confidence[at]

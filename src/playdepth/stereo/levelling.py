@@ -1,18 +1,24 @@
-"""Removing the fraction of a pixel by which a rectified pair's rows still disagree.
+"""Levelling: removing the fraction of a pixel by which a rectified pair's rows still disagree.
 
 No calibration is exact, and half a pixel is enough to ruin the match on fine texture and on edges
-that are nearly level. Patches measure the error, and a smooth surface is fitted through them.
+that are nearly level. Patches of a quick match measure the row error (Lucas and Kanade, 1981), a
+smooth surface is fitted through them, and the right view is resampled. `refined` and its training
+run this stage between rectifying and matching; `sgm` saves the time.
 """
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.geometry.arrays import Grey, Map, Matrix
+from playdepth.geometry.arrays import Grey, Image, Map, Matrix
 from playdepth.runtime.kernels import kernel
+from playdepth.stereo.matching.cost import framed, to_grey
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.matching.search_range import SearchRange
+from playdepth.stereo.matching.sgm import match_reduced
 
 _SIDE = 8
 """Of a patch, at half size. All lengths here are at half size, until `_resample`."""
@@ -24,7 +30,32 @@ _NEGLIGIBLE = 0.04  # RMS
 _RUN = 32  # pixels of a row that move together
 
 
-def levelled(left: Grey, right: Grey, half: Match) -> Grey:
+class LevelledPair(NamedTuple):
+    """A pair of even size, and what levelling found out on the way."""
+
+    image: Image
+    """The left view in colour."""
+    left: Grey
+    right: Grey
+    bounds: tuple[int, int]
+    """The lowest and highest disparity to search."""
+    half: Match
+    """The match at half size, before levelling."""
+
+
+def level(
+    left: Image, right: Image, search: SearchRange, threads: int | None = None
+) -> LevelledPair:
+    """Level a rectified pair. An odd last row or column is repeated."""
+    border = (0, left.shape[0] % 2, 0, left.shape[1] % 2, cv2.BORDER_REPLICATE)
+    image = cv2.copyMakeBorder(left, *border)
+    greys = to_grey(image), cv2.copyMakeBorder(to_grey(right), *border)
+    bounds = search.of(framed(greys[0]), framed(greys[1]), threads)
+    half = match_reduced(*greys, bounds, 2, threads)
+    return LevelledPair(image, greys[0], _levelled(*greys, half), bounds, half)
+
+
+def _levelled(left: Grey, right: Grey, half: Match) -> Grey:
     """The right view moved up or down onto the left's rows. `half` matches them at half size."""
     height, width = half.disparity.shape
     corners = _trusted_patches(half.confidence)
@@ -112,10 +143,10 @@ def _resample(right: Grey, surface: Map) -> Grey:
     moved = np.empty((height, width), np.uint8)
     for y in range(height):
         v = 2 * y / height - 1
-        level, slope = surface[0] + v * (surface[2] + v * surface[5]), surface[1] + v * surface[3]
+        offset, slope = surface[0] + v * (surface[2] + v * surface[5]), surface[1] + v * surface[3]
         for start in range(0, width, _RUN):
             u = (2 * start + _RUN) / width - 1
-            source = y + level + u * (slope + u * surface[4])
+            source = y + offset + u * (slope + u * surface[4])
             top, t = math.floor(source) - 1, source % 1
             # Keys's kernel, with a = -0.75.
             first, last = np.float32(-0.75 * t * (1 - t) ** 2), np.float32(-0.75 * t * t * (1 - t))

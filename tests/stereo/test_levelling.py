@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import playdepth
+from playdepth.stereo.levelling import level
 from playdepth.stereo.matching.search_range import SearchRange
-from playdepth.stereo.refinement.opinions import gather_opinions
 from tests.stereo.pairs import shifted
 
 Y, X = np.indices((200, 300), np.float32)
@@ -16,7 +16,7 @@ def lowered(image, rows):
 
 
 def levelled(left, right):
-    return gather_opinions(left, right, SearchRange()).right
+    return level(left, right, SearchRange()).right
 
 
 @pytest.mark.parametrize(
