@@ -1,6 +1,8 @@
 """A pair's way to depth: rectify, match, check. Every stereo model takes it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -43,6 +45,10 @@ class StereoEstimator(ABC):
     ) -> Prediction:
         """Depth for the left view. With no `rig`, `fov` (degrees) gives the cloud its shape."""
         return self.predict_frame(read_frame(left, right, rig, fov=fov))
+
+    def for_stream(self) -> Callable[[Frame], Prediction]:
+        """`predict_frame` for one camera's frames in turn, with the state that they share."""
+        return partial(self.predict_frame, rectifier=Rectifier())
 
     def predict_frame(self, frame: Frame, rectifier: Rectifier | None = None) -> Prediction:
         """Depth for a frame. A stream passes one `rectifier` with all of its camera's frames.
