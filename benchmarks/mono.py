@@ -19,7 +19,7 @@ import playdepth
 from benchmarks.stereo import motorcycle, race
 from benchmarks.tables import DATA, print_table
 from playdepth.formats.images import write_image
-from playdepth.models.modelfile import open_session
+from playdepth.models.session import open_session
 from playdepth.mono.depth_anything import DepthAnything
 from playdepth.runtime.threads import core_count
 

@@ -158,11 +158,17 @@ def test_a_half_precision_encoder_is_taken_and_another_is_not(
     assert playdepth.load(model, encoder=tmp_path).name == "dino"
 
 
+def _zero_the_middle(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.write(bytes(512))
+
+
 def test_a_damaged_cache_is_made_again(model, empty_cache):
     image = np.random.default_rng(0).integers(0, 256, (20, 30, 3), dtype=np.uint8)
     before = playdepth.load(model).predict(image).depth
     [prepared] = (empty_cache / "dino").iterdir()
-    prepared.write_bytes(prepared.read_bytes()[:1000])
+    _zero_the_middle(prepared)
     np.testing.assert_array_equal(playdepth.load(model).predict(image).depth, before)
 
 
@@ -171,7 +177,10 @@ def test_cached_features_are_the_encoders_and_are_made_once(frames, empty_cache)
     sample, network = playdepth.open_dataset(frames)[0], task.network()
     rng = np.random.default_rng(0)
     examples = [task.example(sample, rng, training=True) for _ in range(8)]
-    assert len(list((empty_cache / "features").iterdir())) == 2
+    first, second = (empty_cache / "features").iterdir()
+    _zero_the_middle(first)
+    _zero_the_middle(second)
+    examples += [task.example(sample, rng, training=True) for _ in range(2)]
 
     stacked = {name: torch.tensor(np.stack([e[name] for e in examples])) for name in examples[0]}
     batch = task.prepare(stacked, training=True)

@@ -259,6 +259,14 @@ def test_foreign_checkpoints_are_refused(state, message, frames, tmp_path):
         run.train(toy(frames), tmp_path)
 
 
+def test_a_damaged_checkpoint_is_refused(trained, frames, tmp_path):
+    content = (trained / "checkpoint.pt").read_bytes()
+    largest = max(checkpoint(trained)["network"].values(), key=torch.numel).numpy().tobytes()
+    (tmp_path / "checkpoint.pt").write_bytes(content.replace(largest[:512], bytes(512)))
+    with pytest.raises(InputError, match="is damaged"):
+        run.train(toy(frames, steps=40), tmp_path)
+
+
 def test_a_misspelt_key_is_refused_before_any_work(frames, tmp_path):
     result = subprocess.run(command(tmp_path, frames, bacth=3), capture_output=True, text=True)
     assert result.returncode == 1

@@ -1,4 +1,4 @@
-"""Metres for a relative depth map, from a few depths that are known."""
+"""Depth from inverse depth, and metres for a relative map from a few depths that are known."""
 
 import numpy as np
 
@@ -8,6 +8,12 @@ from playdepth.runtime.errors import InputError
 
 _MIN_SPREAD = 1.2
 """Known depths closer together than this ratio cannot tell a shift from a scale."""
+
+
+def depth_from_inverse(inverse: Map) -> Map:
+    """1 / inverse. Networks for inverse depth learn to put the sky at zero, so that is +inf."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.reciprocal(np.where(inverse <= 0, np.float32(0), inverse))
 
 
 def fit_depth(depth: Map, kind: Kind, known: Map) -> tuple[Map, bool]:

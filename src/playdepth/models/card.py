@@ -1,16 +1,19 @@
 """What a model file says about itself."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
 from playdepth.geometry import Kind
+from playdepth.models.network_input import RGB
 from playdepth.runtime.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 had no `inputs`, and its files no checksum."""
 _KEY = "playdepth"
+_FORMAT_1_INPUTS = {"refined": ["sgm-features/1"]}  # the other models took "rgb/1"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Card:
     kind: Kind
     size: str
     """Which input sizes the graph takes, in words."""
+    inputs: tuple[str, ...] = (RGB,)
+    """What the estimator must make for the graph, each as "name/version"."""
     options: dict[str, Any] = field(default_factory=dict)
     """The network's options, which rebuild it for fine-tuning."""
     extra: dict[str, Any] = field(default_factory=dict)
@@ -33,9 +38,21 @@ class Card:
     training: dict[str, Any] = field(default_factory=dict)
     """Steps, seconds, hardware and validation scores."""
     licence: str = ""
+    format: int = FORMAT
+    """Of the file that it was read from."""
+
+    def check(self, model: str, inputs: Collection[str], path: Path) -> None:
+        """Refuse a file that is not for `model`, or needs more than the `inputs` on offer."""
+        if self.model != model:
+            raise InputError(f"{path} holds a {self.model} model, not {model}.")
+        if missing := [name for name in self.inputs if name not in inputs]:
+            raise InputError(
+                f"{path} needs the input {missing[0]}, and this playdepth makes only "
+                f"{', '.join(inputs)} for {model}. Upgrade playdepth."
+            )
 
     def metadata(self) -> dict[str, str]:
-        return {_KEY: json.dumps({"format": FORMAT, **asdict(self)})}
+        return {_KEY: json.dumps(asdict(self) | {"format": FORMAT})}
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str], path: Path) -> Self:
@@ -47,6 +64,9 @@ class Card:
             if not newer:
                 known = {f.name: values[f.name] for f in fields(cls) if f.name in values}
                 known["kind"], known["model"] = Kind(values["kind"]), str(values["model"])
+                if values["format"] == 1:
+                    values["inputs"] = _FORMAT_1_INPUTS.get(known["model"], ["rgb/1"])
+                known["inputs"] = tuple(values["inputs"])
                 return cls(**known)
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{path} has a damaged model card ({error}).") from error

@@ -1,89 +1,51 @@
-"""Running a model file without torch: one ONNX graph, with its card as metadata."""
+"""A model file: one ONNX graph, with its card and a checksum as metadata. It needs no torch."""
 
 import os
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from playdepth.models.card import Card
-from playdepth.runtime.errors import InputError
-from playdepth.runtime.threads import core_count
+from playdepth.models.network_input import RGB
+from playdepth.models.session import Graph, damaged, read_onnx
+from playdepth.runtime.atomic import replacing
 
 if TYPE_CHECKING:
     from onnx import ModelProto
-    from onnxruntime import InferenceSession
 
 _WEIGHTS = Path(__file__).resolve().parents[1] / "weights"
-_MAX_BYTES = 2**31  # ONNX's own limit
 
-
-class Graph:
-    """A loaded ONNX file. Threads may share it, and it works after a fork."""
-
-    def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None) -> None:
-        self.path, self._threads = Path(path), threads
-        self._bytes = _read_bytes(self.path)
-        # A fork leaves a session's threads behind, so each process has its own session.
-        try:
-            self._sessions = {os.getpid(): open_session(self._bytes, threads)}
-        except Exception as error:  # ONNX Runtime's errors have no base class of their own
-            raise _unreadable(self.path) from error
-
-    @property
-    def session(self) -> InferenceSession:
-        if os.getpid() not in self._sessions:
-            self._sessions[os.getpid()] = open_session(self._bytes, self._threads)
-        return self._sessions[os.getpid()]
-
-    def run(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
-        """The graph's outputs by name."""
-        session = self.session
-        names = [output.name for output in session.get_outputs()]
-        return dict(zip(names, session.run(names, inputs), strict=True))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_sessions": {}}
+# The last metadata entry is the CRC-32 of all bytes before it, as eight hex digits. This is how
+# protobuf spells the entry up to those digits, so a file is checked without being parsed.
+_CHECKSUM_ENTRY = b"\x72\x1b\x0a\x0fplaydepth.crc32\x12\x08"
+_CHECKSUM_LENGTH = len(_CHECKSUM_ENTRY) + 8
+_LARGEST_WEIGHT = 1e12  # no training ends near it, and a third of random floats are above it
 
 
 class ModelFile(Graph):
     """A graph that `playdepth train` made, with its card."""
 
     def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None) -> None:
-        super().__init__(path, threads=threads)
+        super().__init__(Path(path), _read_intact(Path(path)), threads=threads)
         self.card = Card.from_metadata(self.session.get_modelmeta().custom_metadata_map, self.path)
 
     @classmethod
     def of(
-        cls, model: str, weights: str | os.PathLike[str] | None, *, threads: int | None = None
+        cls,
+        model: str,
+        weights: str | os.PathLike[str] | None,
+        *,
+        inputs: Collection[str] = (RGB, "sgm-features/1"),
+        threads: int | None = None,
     ) -> Self:
-        """The file `weights`, which must hold a `model`; by default the shipped one."""
-        file = cls(shipped(model) if weights is None else weights, threads=threads)
-        if file.card.model != model:
-            raise InputError(f"{file.path} holds a {file.card.model} model, not {model}.")
+        """The file `weights`, by default the shipped one, for a `model` that can make `inputs`."""
+        path = shipped(model) if weights is None else Path(weights)
+        file = cls(path, threads=threads)
+        file.card.check(model, inputs, path)
         return file
-
-
-def open_session(
-    graph: Path | bytes, threads: int | None = None, *, folded_copy: Path | None = None
-) -> InferenceSession:
-    """An ONNX Runtime session on the CPU. Open every session here: it turns telemetry off.
-
-    `folded_copy` is where to also write the graph, with its constant parts worked out.
-    """
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, when the library starts
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads or core_count()
-    options.log_severity_level = 3
-    # Idle threads that spin would starve the work before and after the network.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
-    if folded_copy is not None:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath = str(folded_copy)
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def shipped(model: str) -> Path:
@@ -93,29 +55,60 @@ def shipped(model: str) -> Path:
 
 def read_graph(path: Path) -> tuple[ModelProto, Card]:
     """A model file's graph and card, with no session. Other files that it names stay unread."""
-    import onnx
-    from google.protobuf.message import DecodeError
-
-    try:
-        graph = onnx.load_model_from_string(_read_bytes(path))
-    except DecodeError as error:
-        raise _unreadable(path) from error
-    return graph, Card.from_metadata({each.key: each.value for each in graph.metadata_props}, path)
+    return _parse(_read_intact(path), path)
 
 
 def read_card(path: str | os.PathLike[str]) -> Card:
     return read_graph(Path(path))[1]
 
 
-def _read_bytes(path: Path) -> bytes:
-    if not path.is_file():
-        raise InputError(f"There is no model file {path}.")
-    if path.stat().st_size >= _MAX_BYTES:
-        raise InputError(f"{path} is over 2 GB, which is more than an ONNX file can hold.")
-    return path.read_bytes()
+def write_graph(path: Path, graph: ModelProto, card: Card) -> None:
+    """Write a model file. The card and the checksum replace the graph's metadata."""
+    from onnx.helper import set_model_props
+
+    set_model_props(graph, card.metadata())
+    content = graph.SerializeToString()
+    with replacing(path) as draft:
+        draft.write_bytes(content + _checksum(content))
 
 
-def _unreadable(path: Path) -> InputError:
-    return InputError(
-        f"{path} is not an ONNX model, or is damaged. Check the path, or copy it anew."
-    )
+def _checksum(content: bytes | memoryview) -> bytes:
+    return _CHECKSUM_ENTRY + b"%08x" % crc32(content)
+
+
+def _read_intact(path: Path) -> bytes:
+    content = read_onnx(path)
+    ending = content[-_CHECKSUM_LENGTH:]
+    if not ending.startswith(_CHECKSUM_ENTRY):
+        _check_without_checksum(*_parse(content, path), path)
+    elif ending != _checksum(memoryview(content)[:-_CHECKSUM_LENGTH]):
+        raise damaged(path, "its checksum does not match")
+    return content
+
+
+def _check_without_checksum(graph: ModelProto, card: Card, path: Path) -> None:
+    """Format 1 has no checksum, so only weights that cannot be right show its damage."""
+    from onnx.numpy_helper import to_array
+
+    if card.format > 1:
+        raise damaged(path, "its checksum is missing")
+    for tensor in graph.graph.initializer:
+        is_weight = tensor.dims and tensor.data_type in (tensor.FLOAT, tensor.FLOAT16)
+        if is_weight and tensor.data_location != tensor.EXTERNAL:
+            try:
+                sound = (np.abs(to_array(tensor).astype(np.float32)) < _LARGEST_WEIGHT).all()
+            except ValueError:  # its shape and its bytes disagree
+                sound = False
+            if not sound:
+                raise damaged(path, f"{tensor.name!r} has impossible weights")
+
+
+def _parse(content: bytes, path: Path) -> tuple[ModelProto, Card]:
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        graph = onnx.load_model_from_string(content)
+    except DecodeError as error:
+        raise damaged(path) from error
+    return graph, Card.from_metadata({each.key: each.value for each in graph.metadata_props}, path)

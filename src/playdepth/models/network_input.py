@@ -5,6 +5,9 @@ import numpy as np
 
 from playdepth.geometry.arrays import Image, Map
 
+RGB = "rgb/1"
+"""What a model card calls `planes(fit_image(...))`. A change to their values is a new version."""
+
 
 def fit_image(image: Image, size: tuple[int, int]) -> Image:
     """The image at `size` (width, height), without aliasing."""

@@ -6,12 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from playdepth.geometry import Kind
+from playdepth.geometry import Camera, Kind
 from playdepth.geometry.arrays import Image
+from playdepth.geometry.scaling import depth_from_inverse
 from playdepth.models.hub import IMAGENET_MEAN, IMAGENET_STD, hub_file, local_file
-from playdepth.models.modelfile import Graph
 from playdepth.models.network_input import fit_image, planes
-from playdepth.mono.pipeline import Estimate, MonoEstimator, depth_from_inverse
+from playdepth.models.session import Graph, read_onnx
+from playdepth.mono.pipeline import Estimate, MonoEstimator
 from playdepth.runtime.errors import InputError
 
 REPOSITORY = "onnx-community/depth-anything-v2-small"
@@ -34,11 +35,11 @@ class DepthAnything(MonoEstimator):
             path = hub_file(REPOSITORY, _FILE, otherwise="use --model dino or --model gfd")
         else:
             path = local_file(Path(weights), _FILE, REPOSITORY)
-        self.graph = Graph(path, threads=threads)
+        self.graph = Graph(path, read_onnx(path), threads=threads)
         if [each.name for each in self.graph.session.get_inputs()] != ["pixel_values"]:
             raise InputError(f"{path} is not Depth Anything. Use {_FILE} of {REPOSITORY}.")
 
-    def estimate(self, image: Image) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None = None) -> Estimate:
         size = image.shape[1::-1]
         pixels = planes(fit_image(image, self.input_size(*size)))
         mean, std = (np.array(x, np.float32)[:, None, None] for x in (IMAGENET_MEAN, IMAGENET_STD))

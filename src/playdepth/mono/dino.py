@@ -2,19 +2,18 @@
 
 import math
 import os
-from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Image, Map
-from playdepth.models.modelfile import ModelFile, shipped
+from playdepth.models.modelfile import shipped
 from playdepth.models.network_input import fit_image, planes
-from playdepth.mono.dino_graph import prepare, prepared_path
+from playdepth.mono.dino_graph import with_encoder
 from playdepth.mono.pipeline import Estimate, MonoEstimator
 from playdepth.mono.upsampling import upsample_depth
-from playdepth.runtime.errors import InputError
 
 _WIDEST = 4.0  # a longer strip is squeezed to this shape, so that it keeps some rows of cells
 _LOG_LIMIT = 12  # keeps exp finite
@@ -40,10 +39,10 @@ class Dino(MonoEstimator):
         threads: int | None = None,
     ) -> None:
         model = shipped(self.name) if weights is None else Path(weights)
-        self.file = _whole_model(model, encoder, int8, threads)
+        self.file = with_encoder(model, encoder, int8=int8, threads=threads)
         self.kind, self.sharp, self.threads = self.file.card.kind, sharp, threads
 
-    def estimate(self, image: Image) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None = None) -> Estimate:
         height, width = image.shape[:2]
         small = fit_image(image, self.input_size(width, height))
         maps = {name: each[0] for name, each in self.file.run(image=planes(small)).items()}
@@ -64,16 +63,6 @@ class Dino(MonoEstimator):
         aspect = min(max(width / height, 1 / _WIDEST), _WIDEST)
         columns, rows = (max(round(math.sqrt(cells * each)), 1) for each in (aspect, 1 / aspect))
         return columns * cell, rows * cell
-
-
-def _whole_model(
-    model: Path, encoder: str | os.PathLike[str] | None, int8: bool, threads: int | None
-) -> ModelFile:
-    path = prepared_path(model, int8=int8)
-    with suppress(InputError):  # not there yet, or damaged
-        return ModelFile(path, threads=threads)
-    prepare(model, path, encoder=encoder, int8=int8)
-    return ModelFile(path, threads=threads)
 
 
 def _confidence(log_error: Map, sky_logit: Map) -> Map:

@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import PIL.Image
 
-from playdepth.geometry import Kind
+from playdepth.geometry import Camera, Kind
 from playdepth.geometry.arrays import Image
-from playdepth.mono.pipeline import Estimate, MonoEstimator, depth_from_inverse
+from playdepth.geometry.scaling import depth_from_inverse
+from playdepth.mono.pipeline import Estimate, MonoEstimator
 from playdepth.runtime.errors import InputError, needs_extra
 
 with needs_extra("transformers"):
@@ -48,7 +49,7 @@ class HuggingFaceModel(MonoEstimator):
             )
         self.kind = _KINDS[self.output]
 
-    def estimate(self, image: Image) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None = None) -> Estimate:
         inputs = self.processor(images=PIL.Image.fromarray(image), return_tensors="pt")
         size = image.shape[:2]
         # ZoeDepth pads its input, and needs the image's size to take the padding off again.

@@ -12,8 +12,7 @@ from onnx import helper, numpy_helper
 from torch import nn
 
 from playdepth.models.card import Card
-from playdepth.models.modelfile import read_graph
-from playdepth.runtime.atomic import replacing
+from playdepth.models.modelfile import read_graph, write_graph
 from playdepth.runtime.errors import InputError
 from playdepth.training.task import Export
 
@@ -48,9 +47,7 @@ def write_model(
 
     nodes = [*casts, *graph.node]
     graph.CopyFrom(helper.make_graph(nodes, card.model, inputs, graph.output, stored))
-    helper.set_model_props(model, card.metadata())
-    with replacing(path) as draft:
-        draft.write_bytes(model.SerializeToString())
+    write_graph(path, model, card)
 
 
 def load_weights(network: nn.Module, path: Path) -> None:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import torch
@@ -32,14 +33,15 @@ class FeatureCache:
     def of(self, image: Image) -> NDArray[np.int8]:
         """(rows, columns, channels) bytes for `unpack`."""
         name = hashlib.sha256(f"{self._identity} {image.shape}".encode() + image.tobytes())
-        path = cache_folder("features") / f"{name.hexdigest()[:32]}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(path)
+        path = cache_folder("features") / f"{name.hexdigest()[:32]}.npz"
+        # An .npz has a checksum, so a damaged file is made again like a missing one.
+        with suppress(OSError, BadZipFile, ValueError, KeyError, EOFError), np.load(path) as stored:
+            return stored["features"]
         with torch.no_grad():
             features = self._encoder().encode(torch.from_numpy(planes(image)))[0]
         packed = (features * _STEPS).round().clamp(-127, 127).to(torch.int8).numpy()
         with replacing(path) as draft:
-            np.save(draft, packed)
+            np.savez(draft, features=packed)
         return packed
 
     @staticmethod

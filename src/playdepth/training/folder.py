@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,10 @@ from playdepth.training.recipe import Recipe
 FORMAT = 1
 # A resumed run may change its length and its machine, but not what it learns from.
 _FREE_KEYS = {"steps", "minutes", "workers", "device", "checkpoint_seconds", "half", "licence"}
+_DAMAGE = (
+    *(zipfile.BadZipFile, pickle.UnpicklingError),
+    *(RuntimeError, EOFError, LookupError, TypeError, ValueError),
+)
 
 
 class RunFolder:
@@ -40,9 +45,12 @@ class RunFolder:
                 raise InputError(f"{self.model} is there already. Train into another folder.")
             return None
         try:
+            with zipfile.ZipFile(self.checkpoint) as archive:
+                if part := archive.testzip():  # torch writes checksums, but does not read them
+                    raise zipfile.BadZipFile(part)
             state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
             newer, before = state["format"] > FORMAT, state.get("recipe", {})
-        except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError) as error:
+        except _DAMAGE as error:
             raise InputError(
                 f"{self.checkpoint} is not a playdepth checkpoint, or is damaged. "
                 "Train into another folder."

@@ -45,8 +45,11 @@ def train(
     torch.manual_seed(recipe.seed)
     network, earlier = task.network(), []
     if recipe.init:
-        load_weights(network, model_path(recipe.init))
-        earlier = read_card(model_path(recipe.init)).data
+        start = model_path(recipe.init)
+        card = read_card(start)
+        card.check(recipe.model, task.inputs, start)
+        load_weights(network, start)
+        earlier = card.data
     data = data or TrainingData(recipe, task, fabric.device)
     loop = Loop(recipe, task, network, fabric, run)
     if checkpoint:
@@ -117,6 +120,7 @@ def _card(
         views=task.views,
         kind=export.kind,
         size=export.size,
+        inputs=task.inputs,
         options=recipe.options,
         extra=dict(export.extra),
         recipe=public,

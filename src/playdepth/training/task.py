@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Image
+from playdepth.models.network_input import RGB
 from playdepth.training.settings import Settings as Settings
 
 type Example = dict[str, np.ndarray]
@@ -45,6 +46,8 @@ class Task[OptionsT: Settings](ABC):
     Options: ClassVar[type[Settings]]
     """The type of a recipe's `options`."""
     views: ClassVar[int]
+    inputs: ClassVar[tuple[str, ...]] = (RGB,)
+    """What the network is fed, as the model's card names it."""
     layers: tuple[str, ...] | None = None
     """The fields of a `Sample` that `example` reads, so that the rest need no decoding."""
     stage_ends: tuple[float, ...] = (1.0,)

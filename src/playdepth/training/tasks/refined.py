@@ -43,6 +43,7 @@ class RefinedOptions(Settings):
 class RefinedTask(Task[RefinedOptions]):
     Options = RefinedOptions
     views = 2
+    inputs = ("sgm-features/1",)
     layers = ("right", "depth", "disparity", "right_depth", "occluded")
 
     def network(self) -> Refiner:
