@@ -96,3 +96,15 @@ def test_a_damaged_npy_header_is_an_input_error(tmp_path, old, new):
     path.write_bytes(path.read_bytes().replace(old, new))
     with pytest.raises(InputError, match="not a readable NPY"):
         maps.read_npy(path)
+
+
+@pytest.mark.parametrize("dtype", ["<u2", ">u2", "<i4"])
+def test_integer_depth_is_millimetres_and_its_ends_are_holes(tmp_path, dtype):
+    stored = np.array([[0, 2454, 65535]], dtype)
+    np.save(tmp_path / "a.npy", stored)
+    PIL.Image.fromarray(stored.astype(np.uint16)).save(tmp_path / "a.png")
+    for path in tmp_path.iterdir():
+        np.testing.assert_allclose(maps.read_depth(path), [[np.nan, 2.454, np.nan]], rtol=1e-6)
+        assert maps.read_depth(path, scale=5000)[0, 1] == pytest.approx(0.4908)
+    np.save(tmp_path / "a.npy", np.array([[2.5]]))
+    assert maps.read_depth(tmp_path / "a.npy")[0, 0] == 2.5

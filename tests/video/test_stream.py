@@ -9,7 +9,7 @@ import pytest
 from playdepth import InputError, Kind
 from playdepth.formats.plots import inverse_depth
 from playdepth.sources.addresses import Live, parse_source
-from playdepth.stereo import pipeline as stereo
+from playdepth.stereo.rectification import rectifier as stereo
 from playdepth.video.smoothing import FlickerFilter
 from playdepth.video.stream import Stream
 from tests import box_scene

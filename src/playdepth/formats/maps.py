@@ -36,6 +36,23 @@ def read_map(path: Path) -> Map:
     return readers[path.suffix.lower()](path)
 
 
+def read_depth(path: Path, *, scale: float | None = None) -> Map:
+    """Metres from a PNG, NPY, PFM or EXR file that stores `scale` units a metre.
+
+    Unless told, floats are metres and integers millimetres. Sensors mark a missing integer with 0
+    or with the largest of its type, so both are NaN.
+    """
+    readers = {".png": _grey_samples, ".npy": _npy_samples}
+    stored = readers.get(path.suffix.lower(), read_map)(path)
+    if stored.dtype.kind == "f":
+        return np.divide(stored, scale or 1, dtype=np.float32)
+    if stored.itemsize == 1 and scale is None:
+        raise InputError(f"{path} has 8 bits, too few for millimetres. Give 16-bit or float depth.")
+    depth = np.divide(stored, scale or 1000, dtype=np.float32)
+    depth[(stored <= 0) | (stored == np.iinfo(stored.dtype).max) | (stored == 65535)] = np.nan
+    return depth
+
+
 def read_pfm(path: Path) -> Map:
     """(H, W) or (H, W, 3), as stored. Disparity files mark unknown pixels with +inf."""
     with _reading(path, "PFM"), path.open("rb") as file:
@@ -62,12 +79,16 @@ def write_pfm(path: Path, values: Map) -> None:
 
 
 def read_npy(path: Path) -> Map:
+    return _npy_samples(path).astype(np.float32, copy=False)
+
+
+def _npy_samples(path: Path) -> np.ndarray:
     with _reading(path, "NPY"):
         stored = np.lib.format.open_memmap(path, mode="r")  # sizes are checked before any data
         if stored.ndim not in (2, 3) or stored.dtype.kind not in "uif":
             raise ValueError(f"it holds {stored.dtype} of shape {stored.shape}, not a map")
         check_size(stored.shape[1], stored.shape[0], path)
-        return np.array(stored, np.float32, order="C")
+        return np.array(stored, order="C")
 
 
 def write_npy(path: Path, values: Map) -> None:
@@ -119,12 +140,17 @@ def read_png_samples(path: Path) -> np.ndarray:
 
 def read_png16(path: Path, *, scale: float) -> Map:
     """Stored integers divided by `scale`, with NaN for 0."""
-    samples = read_png_samples(path)
-    if samples.ndim != 2:
-        raise InputError(f"{path} is a colour picture. Give the grey PNG that holds the values.")
+    samples = _grey_samples(path)
     values = np.divide(samples, scale, dtype=np.float32)
     values[samples == 0] = np.nan
     return values
+
+
+def _grey_samples(path: Path) -> np.ndarray:
+    samples = read_png_samples(path)
+    if samples.ndim != 2:
+        raise InputError(f"{path} is a colour picture. Give the grey PNG that holds the values.")
+    return samples
 
 
 def write_png16(path: Path, values: Map, *, scale: float) -> None:
