@@ -38,6 +38,14 @@ def test_every_item_comes_back_and_an_error_keeps_its_type(workers):
         list(runner.run(square, [1, -1, 2], workers=workers))
 
 
+def test_windows_gets_no_more_workers_than_it_can_wait_on(monkeypatch):
+    monkeypatch.setattr(runner, "_on_processes", lambda work, items, workers: workers)
+    monkeypatch.setattr(runner, "core_count", lambda: 128)
+    assert runner.run(square, []) == 128
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert runner.run(square, []) == runner.run(square, [], workers=64) == 61
+
+
 def test_items_are_drawn_only_as_needed():
     items = count()
     results = runner.run(square, items, workers=2)

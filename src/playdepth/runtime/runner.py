@@ -5,12 +5,13 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,6 +21,8 @@ from playdepth.runtime.threads import core_count
 
 _QUEUED_PER_WORKER = 3
 _RETRIES = 3
+_MOST_WORKERS_ON_WINDOWS = 61
+"""Windows waits on 63 handles at most, and the pool needs two itself."""
 
 
 def run[Item, Result](
@@ -40,6 +43,8 @@ def run[Item, Result](
     if ray is not None:
         return _on_ray(work, iter(items), cluster_address(ray), workers)
     workers = workers or core_count()
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_WORKERS_ON_WINDOWS)
     if workers == 1:
         return ((item, work(item)) for item in items)
     return _on_processes(work, iter(items), workers)
@@ -90,32 +95,26 @@ def _on_processes[Item, Result](
 @contextmanager
 def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
     # Spawned workers inherit no threads or locks, and behave alike on every system.
-    context = multiprocessing.get_context("spawn")
-    # Workers exit when this pipe closes: on an error here, or when this process is killed.
-    lifeline, held_end = context.Pipe(duplex=False)
-    with (
-        lifeline,
-        held_end,
-        ProcessPoolExecutor(workers, context, _start_worker, (lifeline,)) as pool,
-    ):
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
         try:
             yield pool
         except BaseException:
-            held_end.close()
+            pool.kill_workers()
             raise
 
 
-def _start_worker(lifeline: Any) -> None:
+def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report
     # The pool already fills the cores; the libraries read these when `work` imports them.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
-    threading.Thread(target=_exit_when_closed, args=(lifeline,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
-def _exit_when_closed(lifeline: Any) -> None:
-    with suppress(EOFError, OSError):
-        lifeline.recv()
-    os._exit(1)
+def _exit_with_parent() -> None:
+    """A parent that is killed cannot end its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _on_ray[Item, Result](
