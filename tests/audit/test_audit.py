@@ -63,3 +63,16 @@ def test_the_command_writes_sheets_and_can_fail_on_faults(folder, tmp_path):
     result = CliRunner().invoke(app, [*command, "--json", "--strict"])
     assert isinstance(result.exception, PlaydepthError)
     assert [fault["frame"] for fault in json.loads(result.stdout)["faults"]] == list(FAULTS)
+
+
+def test_an_audit_replaces_only_its_own_datasets(folder, tmp_path):
+    def saved(dataset):
+        return {path.name for path in audit.audit(dataset).save(tmp_path / "out")}
+
+    with DatasetWriter(tmp_path / "other") as writer:
+        writer.append(boxes())
+    assert saved(open_dataset(folder)) == {"audit.json", "contact-sheet.png", "faulty-frames.png"}
+    assert saved(open_dataset(tmp_path / "other")) == {"audit-2.json", "audit-2.contact-sheet.png"}
+    assert (tmp_path / "out/faulty-frames.png").exists()
+    assert saved(open_dataset(folder)[:1]) == {"audit.json", "contact-sheet.png"}
+    assert not (tmp_path / "out/faulty-frames.png").exists()

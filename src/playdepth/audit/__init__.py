@@ -19,8 +19,10 @@ from playdepth.formats.images import shrunk, write_image
 from playdepth.geometry.arrays import Image
 from playdepth.results.layers import write_json
 from playdepth.runtime import runner
+from playdepth.runtime.atomic import drafting
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
+from playdepth.runtime.ownership import Claim
 
 SHEET_FRAMES = 24
 _THUMBNAIL_SIDE = 240
@@ -93,21 +95,26 @@ class Audit:
         return lines + [f"  {name}: {' '.join(notes)}" for name, notes in self.faults.items()]
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write audit.json and the contact sheets, and return their paths."""
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        written = [folder / "audit.json"]
-        write_json(written[0], self.as_dict())
-        faulty = [index for index, name in enumerate(self.dataset.names) if name in self.faults]
-        sheets = {"contact-sheet": self.dataset, "faulty-frames": self.dataset.subset(faulty)}
-        for name, frames in sheets.items():
-            path = folder / f"{name}.png"
-            if (sheet := contact_sheet(frames.spread(SHEET_FRAMES), self.faults)) is None:
-                path.unlink(missing_ok=True)  # an earlier audit's
-            else:
-                write_image(path, sheet)
-                written.append(path)
-        return written
+        """Write audit.json and the contact sheets, and return their paths.
+
+        Where the folder holds another dataset's audit, or someone else's files of those names,
+        they become audit-2.json and so on.
+        """
+        folder, dataset = Path(folder), self.dataset
+        faulty = [index for index, name in enumerate(dataset.names) if name in self.faults]
+        sheets = {"contact-sheet": dataset, "faulty-frames": dataset.subset(faulty)}
+        with drafting(folder) as draft:
+            write_json(draft / "audit.json", self.as_dict())
+            for name, frames in sheets.items():
+                if (sheet := contact_sheet(frames.spread(SHEET_FRAMES), self.faults)) is None:
+                    (draft / f"{name}.png").touch()  # takes the place of an earlier audit's
+                else:
+                    write_image(draft / f"{name}.png", sheet)
+            paths = Claim(folder, "audit", dataset.root.resolve()).publish(draft).paths
+        for path in paths:
+            if not path.stat().st_size:
+                path.unlink()
+        return [path for path in paths if path.exists()]
 
 
 def audit(dataset: Dataset, *, progress: Callable[[int, int], None] | None = None) -> Audit:
