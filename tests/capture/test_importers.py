@@ -2,17 +2,22 @@ import json
 import shutil
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import PIL.Image
 import pytest
 
+from playdepth import Sample
+from playdepth.capture.importers import FORMATS, airsim
+from playdepth.capture.importers.dump import Hints
 from playdepth.capture.importers.run import import_dumps
-from playdepth.datasets import open_dataset
+from playdepth.datasets import DatasetWriter, open_dataset
 from playdepth.formats.images import write_image
 from playdepth.formats.maps import write_exr
 from playdepth.geometry import Camera, Kind
 from playdepth.runtime.errors import InputError
+from tests.datasets.made import texture
 
 NEAR, FAR = 0.3, 500.0
 CAMERA = Camera.from_fov(90, 96, 48)
@@ -20,6 +25,8 @@ _DOWN = (np.arange(48)[:, None] - CAMERA.cy) / CAMERA.fy + np.zeros(96)
 DEPTH = np.where(_DOWN > 0.05, 1.5 / _DOWN, np.where(_DOWN > -0.3, 30, np.inf))
 """A floor, a wall and sky."""
 STORED = np.minimum(1, FAR / (FAR - NEAR) * (1 - NEAR / DEPTH))
+GTA_BUFFER = np.float32((1 / DEPTH - 1 / 10003.814) / (1 / 0.15 - 1 / 10003.814)).clip(0)
+GTA_STENCIL = np.where(np.isinf(DEPTH), 7, np.where(DEPTH < 30, 8 + 2, 0)).astype(np.uint8)
 RAY_LENGTHS = np.linalg.norm(CAMERA.unproject(np.ones((48, 96), np.float32)), axis=2)
 
 
@@ -105,8 +112,9 @@ def test_an_airsim_recording(source):
     names = "img_Drone_front_0_1001.png", "img_Drone_front_2_1007.pfm"
     picture(source / "images" / names[0])
     airsim_pfm(source / "images" / names[1], np.minimum(DEPTH * RAY_LENGTHS, 65504))
-    (source / "airsim_rec.txt").write_text(f"TimeStamp\tImageFile\r\n1\t{';'.join(names)}\r\n")
+    (source / "airsim_rec.txt").write_text(f"TimeStamp\tImageFile\r\n1500\t{';'.join(names)}\r\n")
     assert_true_depth(imported("airsim", source)[0])
+    assert airsim.find(source, Hints(), [])[0].read().time == 1.5
 
 
 def test_a_real_airsim_file_has_the_sky_on_top(real_data, source):
@@ -158,6 +166,8 @@ def test_a_rerun_adds_only_new_frames(source):
         ("reshade", "a.npy", 1 - STORED, {}, "import raw"),
         ("carla", "a-depth.png", np.full((48, 96, 3), 9, np.uint8), {}, "ColorConverter.Raw"),
         ("carla", "a.npy", STORED, {"near": 1}, "--near does not apply to carla"),
+        ("airsim", "a.npy", np.full((48, 96), 2454, np.uint16), {}, "does not hold metres"),
+        ("gtav", "a-depth.png", np.full((48, 96), 900, np.uint16), {"far": 0.1}, "near plane"),
         ("doom", "a.npy", STORED, {}, "Choose from gtav"),
     ],
 )
@@ -194,3 +204,95 @@ def test_a_second_and_longer_recording_follows_the_first(source):
             np.save(source / recording / f"{index}.npy", STORED - frame * 1e-5)
         import_dumps("raw", source / recording, source / "out")
     assert [frame.left[0, 0, 0] for frame in open_dataset(source / "out")] == list(range(7))
+
+
+def dump(name, folder, level):
+    """One frame for any importer, whose depth is the same at every `level` of colour."""
+    picture(folder / "0.png", level)
+    if name == "carla":
+        code = np.rint(np.minimum(DEPTH / 1000, 1) * (2**24 - 1)).astype("<u4")
+        write_image(folder / "0_depth.png", code[..., None].view(np.uint8)[..., :3].copy())
+    elif name == "gtav":
+        PIL.Image.fromarray(GTA_BUFFER).save(folder / "0-depth.tiff")
+    else:
+        values = {"raw": STORED, "reshade": STORED / (1000 - STORED * 999), "airsim": DEPTH}
+        np.save(folder / "0_depth_planar.npy", values[name])
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_only_the_same_input_is_skipped(source, name):
+    dump(name, source / "day", 200)
+    dump(name, source / "night", 20)
+    shutil.copytree(source / "day", source / "moved")
+    folders = "day", "night", "moved", "night"
+    assert [import_dumps(name, source / each, source / "out").added for each in folders] == [
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert [frame.left[0, 0, 0] for frame in open_dataset(source / "out")] == [200, 20]
+
+
+def test_a_dataset_with_only_depth_checksums_resumes(source):
+    dump("raw", source / "day", 200)
+    dump("raw", source / "night", 20)
+    checksum = zlib.crc32((source / "day/0_depth_planar.npy").read_bytes())
+    settings = {"source": "import", "format": "raw", "normals": "from depth"}
+    with DatasetWriter(source / "out", settings) as writer:
+        image = np.asarray(PIL.Image.open(source / "day/0.png"))
+        writer.append(Sample(image, depth=DEPTH, meta={"file": "0.png", "checksum": checksum}))
+    folders = "day", "night", "night", "day"
+    assert [import_dumps("raw", source / each, source / "out").added for each in folders] == [
+        0,
+        1,
+        0,
+        0,
+    ]
+
+
+def test_a_dumps_fourth_channel_is_not_transparency(source):
+    PIL.Image.new("RGBA", (96, 48), (9, 80, 200, 0)).save(source / "a.png")
+    np.save(source / "a.npy", STORED)
+    assert (imported("raw", source)[0].left == (9, 80, 200)).all()
+
+
+def gta_colour(seed):
+    return np.dstack([texture(np.random.default_rng(seed), 48, 96), np.zeros((48, 96), np.uint8)])
+
+
+def assert_gta_frame(sample, colour):
+    np.testing.assert_array_equal(sample.left, colour[..., :3])
+    np.testing.assert_allclose(sample.depth, DEPTH, rtol=2e-3)
+    np.testing.assert_array_equal(sample.classes, GTA_STENCIL & 7)
+
+
+@pytest.mark.parametrize("one_file", [True, False])
+@pytest.mark.parametrize("weathers", [1, 3])
+def test_gta_tiffs_with_a_page_for_each_weather(source, weathers, one_file):
+    colours = [gta_colour(seed) for seed in range(weathers)]
+    files = {"7": [*colours, GTA_BUFFER, GTA_STENCIL]}
+    if not one_file:
+        files = {"7": colours, "7-depth": [GTA_BUFFER], "7-stencil": [GTA_STENCIL]}
+    for stem, arrays in files.items():
+        first, *others = map(PIL.Image.fromarray, arrays)
+        first.save(
+            source / f"{stem}.tiff", save_all=True, append_images=others, compression="tiff_lzw"
+        )
+    imported("gtav", source)
+    frames = imported("gtav", source)
+    for sample, colour in zip(frames, colours, strict=True):
+        assert_gta_frame(sample, colour)
+    assert len({sample.view for sample in frames}) == 1
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"], ids=["binary", "text mode"])
+def test_the_native_gta_plugins_bare_files(source, newline):
+    colour = gta_colour(0)
+    colour[0, 0] = 13, 10, 10, 13
+    for name, array in ("color", colour), ("depth", GTA_BUFFER), ("stencil", GTA_STENCIL):
+        (source / f"{name}.raw").write_bytes(array.tobytes().replace(b"\n", newline))
+    assert_gta_frame(imported("gtav", source)[0], colour)
+    (source / "depth.raw").write_bytes(GTA_BUFFER[:24].tobytes())
+    with pytest.raises(InputError, match="not of one size"):
+        imported("gtav", source)

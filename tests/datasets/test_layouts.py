@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from playdepth import InputError, Kind, open_dataset
+from playdepth.datasets import DatasetWriter
 from playdepth.datasets.checks import warp_misfit
 from playdepth.formats.images import write_image
 from playdepth.formats.maps import write_exr, write_pfm
@@ -112,11 +113,14 @@ def test_kitti_depth_in_both_published_layouts(tmp_path):
         f"cropped/groundtruth_depth/{drive}_groundtruth_depth_0000000005_image_02.png": depth,
         f"cropped/intrinsics/{drive}_image_0000000005_image_02.txt": "721 0 3 0 721 2 0 0 1\n",
         f"raw/2011_09_26/{drive}/image_03/data/0000000008.png": IMAGE,
+        f"raw/2011_09_26/{drive}/image_03/timestamps.txt": "1970-01-02 00:00:00.5\n" * 8
+        + "1970-01-02 00:00:01.250000000\n",
         f"val/{drive}/proj_depth/groundtruth/image_03/0000000008.png": depth,
     }
     selected, annotated = open_dataset(make(tmp_path, files))
     assert (selected.camera.fx, selected.scene, annotated.scene) == (721, drive, drive)
     np.testing.assert_array_equal([selected.depth, annotated.depth], [RAMP, RAMP])
+    assert (selected.time, annotated.time) == (None, 86_401.25)
 
 
 def test_sceneflow_passes_share_a_view(tmp_path):
@@ -164,14 +168,15 @@ def test_tartanair_sky_and_pose(tmp_path):
     np.testing.assert_allclose(sample.pose @ (0, 0, 1, 1), (1, 3, 3, 1), atol=1e-6)
 
 
-def test_a_mat_file_with_an_unknown_class_is_named(tmp_path):
-    truth = "Gridlaserdata/depth_sph_corr-a.mat"
-    make(tmp_path, {"Test134/img-a.jpg": IMAGE, truth: {"Position3DGrid": np.ones((55, 305, 4))}})
-    content = bytearray((tmp_path / truth).read_bytes())
-    content[144] = 99  # the first array's class
-    (tmp_path / truth).write_bytes(content)
-    with pytest.raises(InputError, match=r"depth_sph_corr-a\.mat"):
-        open_dataset(tmp_path)[0]
+def test_sintel_has_a_sky_and_a_clock(tmp_path):
+    depth = np.where(RAMP > 6, RAMP, np.float32(1e11))
+    files = {
+        "final/alley/frame_0013.png": IMAGE,
+        "depth/alley/frame_0013.dpt": struct.pack("<fii", 202021.25, 6, 4) + depth.tobytes(),
+    }
+    (sample,) = open_dataset(make(tmp_path, files))
+    np.testing.assert_array_equal(sample.depth, np.where(RAMP > 6, RAMP, np.inf))
+    assert sample.time == 0.5
 
 
 def test_a_long_tartanair_trajectory(tmp_path):
@@ -318,6 +323,33 @@ def test_plain_png_depth_is_metres_only_with_its_scale(tmp_path):
     assert (dataset[1].kind, dataset[1].depth[0, 0]) == (Kind.SCALE, 1)
     scaled = open_dataset(tmp_path, depth_scale=5000)[1]
     assert (scaled.kind, scaled.depth[0, 0]) == (Kind.METRIC, pytest.approx(0.2))
+
+
+@pytest.mark.parametrize("name", ["depth.png", "depth.npy", "depth.tiff"])
+def test_integer_depth_has_holes_and_no_unit(tmp_path, name):
+    stored = png16(RAMP * 100)
+    stored[0, :2] = 0, 65535
+    make(tmp_path, {"frame-7.color.png": IMAGE, f"frame-7.{name}": stored})
+    dataset = open_dataset(tmp_path)
+    assert (dataset[0].kind, "--depth-scale 1000" in dataset.notes[0]) == (Kind.SCALE, True)
+    scaled = open_dataset(tmp_path, depth_scale=1000)
+    assert (scaled[0].kind, scaled.notes) == (Kind.METRIC, ())
+    for sample in dataset[0], scaled[0]:
+        np.testing.assert_allclose(sample.depth[0], [np.nan, np.nan, 0.3, 0.4, 0.5, 0.6], 1e-6)
+
+
+def test_a_name_that_is_a_time_stamp_gives_the_time(tmp_path):
+    make(tmp_path, {"rgb/1305031102.25.png": IMAGE, "depth/1305031102.25.npy": RAMP})
+    assert open_dataset(tmp_path)[0].time == 1305031102.25
+
+
+def test_options_with_no_effect_are_refused(tmp_path):
+    make(tmp_path / "pairs", {"left/1.png": IMAGE, "disparity/1.pfm": RAMP})
+    with pytest.raises(InputError, match="Give no depth scale"):
+        open_dataset(tmp_path / "pairs", depth_scale=1000)
+    DatasetWriter(tmp_path / "ours").close()
+    with pytest.raises(InputError, match="Give no layout"):
+        open_dataset(tmp_path / "ours", layout="kitti")
 
 
 def test_plain_pairs_with_a_calibration(tmp_path):

@@ -23,14 +23,17 @@ HELD_OUT = 0.05
 """The share of scenes in each of validation and test, where a dataset names no splits."""
 
 
-class Frame(NamedTuple):
+class Entry(NamedTuple):
     """What is known of a sample without opening a file, and how to load the rest."""
 
     name: str
     scene: str
     load: Callable[[Layers], Sample]
-    split: str = "train"
+    split: str = ""
+    """Empty until opening draws one, unless the files state it."""
     has_truth: bool = True
+    time: float | None = None
+    """Seconds, where a name or a list beside the files tells it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +42,7 @@ class Dataset(Sequence[Sample]):
 
     root: Path
     layout: str
-    frames: Sequence[Frame]
+    frames: Sequence[Entry]
     settings: dict[str, Any] = field(default_factory=dict)
     """How a dataset in our own format was made: its `source`, and that source's settings."""
     notes: tuple[str, ...] = ()
@@ -70,7 +73,8 @@ class Dataset(Sequence[Sample]):
             raise InputError(f"There is no layer {min(unknown)!r}. Choose from {sorted(LAYERS)}.")
         frame = self.frames[index]
         sample = frame.load(layers)
-        return replace(sample, name=frame.name, scene=frame.scene, view=sample.view or frame.name)
+        view, time = sample.view or frame.name, sample.time if frame.time is None else frame.time
+        return replace(sample, name=frame.name, scene=frame.scene, view=view, time=time)
 
     @property
     def names(self) -> list[str]:

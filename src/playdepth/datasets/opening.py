@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from playdepth.datasets import layouts, store
-from playdepth.datasets.dataset import Dataset, Frame, draw_splits
+from playdepth.datasets.dataset import Dataset, Entry, draw_splits
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.runtime.errors import InputError
 
-Finder = Callable[[Tree], Iterable[Frame]]
+Finder = Callable[[Tree], Iterable[Entry]]
 
 # A folder that holds one layer of a dataset, whose other layers lie beside it.
 _LAYER_FOLDER = re.compile(
@@ -26,7 +26,7 @@ def open_dataset(
     """The samples in a folder of our own format, a public set, or plain images and depth maps.
 
     `layout` overrides what is recognised. `depth_scale` is the number of stored units in a metre
-    for plain folders: 1000 for millimetres. Without it, their PNG depth is only up to scale.
+    for plain folders: 1000 for millimetres. Without it, their integer depth is only up to scale.
     """
     root = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would lose the names of links)
     if not root.exists():
@@ -34,6 +34,8 @@ def open_dataset(
     if depth_scale is not None and not 0 < depth_scale < math.inf:
         raise InputError(f"The depth scale is {depth_scale}. Give the stored units in one metre.")
     if (root / store.MANIFEST).exists():
+        if layout not in (None, "playdepth"):
+            raise InputError(f"{path} is in playdepth's own format, not {layout}. Give no layout.")
         dataset = Dataset(
             root, "playdepth", store.find(root), store.read_manifest(root)["settings"]
         )
@@ -72,9 +74,12 @@ def _recognise(root: Path, layout: str | None, depth_scale: float | None) -> Dat
     )
 
 
-def _finished(frames: list[Frame]) -> list[Frame]:
+def _finished(frames: list[Entry]) -> list[Entry]:
     """With splits and short names. Layouts name frames by whole paths, to keep them unique."""
     splits = draw_splits({frame.scene for frame in frames})
     folders = {frame.name.rpartition("/")[0] for frame in frames}
     shared = len(os.path.commonpath(folders).rstrip("/")) + 1
-    return [each._replace(name=each.name[shared:], split=splits[each.scene]) for each in frames]
+    return [
+        each._replace(name=each.name[shared:], split=each.split or splits[each.scene])
+        for each in frames
+    ]

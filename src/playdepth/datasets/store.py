@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers, draw_splits
+from playdepth.datasets.dataset import Entry, Layers, draw_splits
 from playdepth.datasets.frame_file import read_frame
 from playdepth.formats.documents import read_text
 from playdepth.runtime.errors import InputError
@@ -75,7 +75,7 @@ def stored_frames(folder: Path) -> list[Stored]:
     return sorted(found)
 
 
-def find(folder: Path) -> list[Frame]:
+def find(folder: Path) -> list[Entry]:
     manifest = read_manifest(folder)
     read = _read_with_normals if manifest["settings"].get("normals") == "from depth" else read_frame
     counts = manifest["splits"]
@@ -86,7 +86,7 @@ def find(folder: Path) -> list[Frame]:
     for number, scene, path in stored:
         if scene not in splits:  # a scene goes where its first frame does
             splits[scene] = next((name for name, end in ends.items() if number < end), "train")
-        frames.append(Frame(f"{number:07d}", scene, partial(read, path), splits[scene]))
+        frames.append(Entry(f"{number:07d}", scene, partial(read, path), splits[scene]))
     return frames
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 IMAGE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".mpo", ".jps", ".heic", ".heif", ".hif", ".avif", ".webp"}
-    | {".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".pnm", ".gif", ".jp2", ".tga"}
+    | {".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".pnm", ".gif", ".jp2", ".tga", ".exr", ".apng"}
 )
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".h264", ".wmv"}
+    | {".ts", ".m2ts", ".flv", ".ogv", ".3gp", ".mxf", ".hevc", ".h265", ".mjpeg", ".y4m"}
 )
 
 

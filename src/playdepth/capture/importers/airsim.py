@@ -2,14 +2,15 @@
 
 import csv
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from playdepth.capture.importers.dump import Dump, Hints, make_sample
-from playdepth.capture.importers.pairing import find_pairs
+from playdepth.capture.importers.dump import Dump, Hints, find_pairs, make_sample
 from playdepth.core.sample import Sample
+from playdepth.datasets.layouts.assemble import holds_integers
 from playdepth.formats.listing import list_files
 from playdepth.formats.maps import read_map
 from playdepth.geometry import Camera, Kind
@@ -29,29 +30,32 @@ def find(source: Path, hints: Hints, notes: list[str]) -> list[Dump]:
     logs = [
         path for path in list_files(source, {".txt"}, recursive=True) if "airsim_rec" in path.name
     ]
-    pairs = [pair for log in logs for pair in _recorded_pairs(log)] or find_pairs(source)
+    times = {pair: time for log in logs for pair, time in _recorded_pairs(log).items()}
+    pairs = list(times) or find_pairs(source)
     if hints.fov is None:
         notes.append(f"Assumed AirSim's default field of view, {DEFAULT_FOV:g} degrees: see --fov.")
     stated = [hints.distance or _distance_by_name(depth) for _, depth in pairs]
     unstated = [depth for (_, depth), distance in zip(pairs, stated, strict=True) if not distance]
     guess = _infer_distance(unstated[:: 1 + len(unstated) // 8], hints, notes) if unstated else ""
     return [
-        Dump(*pair, partial(_read, *pair, distance or guess, hints))
+        Dump(*pair, partial(_read, *pair, distance or guess, times.get(pair), hints))
         for pair, distance in zip(pairs, stated, strict=True)
     ]
 
 
-def _recorded_pairs(log: Path) -> list[tuple[Path, Path]]:
-    """The recorder lists the files of each moment, whose time stamps differ, on one line."""
-    pairs = []
+def _recorded_pairs(log: Path) -> dict[tuple[Path, Path], float | None]:
+    """The recorder gives a line to each moment, with its milliseconds and its files."""
+    pairs = {}
     with log.open(encoding="utf-8-sig", errors="replace", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
             names = map(_RECORDED.fullmatch, (row.get("ImageFile") or "").strip().split(";"))
             files = {(m["camera"], m["type"]): log.parent / "images" / m[0] for m in names if m}
+            stamp = (row.get("TimeStamp") or "").strip()
+            time = int(stamp) / 1000 if stamp.isdecimal() else None
             for camera, kind in files:
                 depths = [files[camera, each] for each in _DEPTH_TYPES if (camera, each) in files]
                 if kind == _SCENE_TYPE and depths:
-                    pairs.append((files[camera, kind], depths[0]))
+                    pairs[files[camera, kind], depths[0]] = time
     return pairs
 
 
@@ -71,14 +75,9 @@ def _infer_distance(files: list[Path], hints: Hints, notes: list[str]) -> str:
             sky = z * lengths >= (hints.far or DEFAULT_SKY)
             with np.errstate(all="ignore"):
                 linear, gap = np.where(sky, z * lengths, 1 / z), max(1, z.shape[1] // 6)
-                left, middle, right = (
-                    linear[:, : -2 * gap],
-                    linear[:, gap:-gap],
-                    linear[:, 2 * gap :],
-                )
-                scores[distance] += np.mean(abs(left + right - 2 * middle) < 0.004 * middle) / len(
-                    files
-                )
+                middle = linear[:, gap:-gap]
+                bend = linear[:, : -2 * gap] + linear[:, 2 * gap :] - 2 * middle
+                scores[distance] += np.mean(abs(bend) < 0.004 * middle) / len(files)
     worse, better = sorted(scores, key=lambda distance: scores[distance])
     evidence = f"{scores[better]:.0%} of it is flat so, and {scores[worse]:.0%} the other way"
     if scores[better] < max(0.03, 2 * scores[worse]):
@@ -98,14 +97,14 @@ def _ray_lengths(shape: tuple[int, ...], hints: Hints) -> Map:
 
 def _read_values(path: Path, hints: Hints) -> Map:
     values = read_map(path)
-    if values.ndim != 2:
-        raise InputError(f"{path} has colour channels. Request depth with pixels_as_float=True.")
+    if values.ndim != 2 or holds_integers(path):
+        raise InputError(f"{path} does not hold metres. Request depth with pixels_as_float=True.")
     return values[::-1] if (path.suffix.lower() == ".pfm") != bool(hints.bottom_up) else values
 
 
-def _read(colour: Path, depth: Path, distance: str, hints: Hints) -> Sample:
+def _read(colour: Path, depth: Path, distance: str, time: float | None, hints: Hints) -> Sample:
     values = _read_values(depth, hints)
     lengths = _ray_lengths(values.shape, hints)
     z = values / lengths if distance == "ray" else values.copy()
     z[z * lengths >= (hints.far or DEFAULT_SKY)] = np.inf
-    return make_sample(colour, z, Kind.METRIC, hints.fov or DEFAULT_FOV)
+    return replace(make_sample(colour, z, Kind.METRIC, hints.fov or DEFAULT_FOV), time=time)

@@ -6,8 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from playdepth.capture.importers.dump import Dump, Hints, make_sample
-from playdepth.capture.importers.pairing import find_pairs
+from playdepth.capture.importers.dump import Dump, Hints, find_pairs, make_sample
 from playdepth.core.sample import Sample
 from playdepth.formats.maps import read_png_samples
 from playdepth.geometry import Kind

@@ -6,8 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.capture.importers.dump import Dump, Hints, make_sample, read_values
-from playdepth.capture.importers.pairing import find_pairs
+from playdepth.capture.importers.dump import (
+    BARE_SUFFIXES,
+    Dump,
+    Hints,
+    find_pairs,
+    make_sample,
+    read_values,
+)
 from playdepth.core.sample import Sample
 from playdepth.formats.images import open_image
 from playdepth.geometry import Kind
@@ -64,7 +70,7 @@ def _read(colour: Path, depth: Path, buffer: ZBuffer, kind: Kind, hints: Hints) 
 
 
 def _read_buffer(colour: Path, depth: Path) -> Map:
-    if depth.suffix.lower() not in (".raw", ".bin"):
+    if depth.suffix.lower() not in BARE_SUFFIXES:
         return check_range(depth, read_values(depth))
     with open_image(colour) as picture:
         width, height = picture.size

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.capture.importers.dump import Dump, Hints, make_sample, read_values
-from playdepth.capture.importers.pairing import find_pairs
+from playdepth.capture.importers.dump import Dump, Hints, find_pairs, make_sample, read_values
 from playdepth.capture.importers.raw import check_range, stated_buffer
 from playdepth.core.sample import Sample
 from playdepth.geometry import Kind

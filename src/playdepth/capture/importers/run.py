@@ -1,9 +1,10 @@
 """Imports a folder of dumps into a dataset."""
 
+import itertools
 import os
 import threading
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from importlib import import_module
@@ -11,10 +12,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+import cv2
+import numpy as np
+
 from playdepth.capture.importers import FORMATS
 from playdepth.capture.importers.dump import Dump, Hints
-from playdepth.datasets import DatasetWriter, open_dataset
+from playdepth.datasets import Dataset, DatasetWriter, open_dataset
 from playdepth.datasets.checks import find_faults
+from playdepth.geometry.arrays import Image
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.threads import for_each
 
@@ -68,30 +73,26 @@ def import_dumps(
 def _write(
     dumps: list[Dump], source: Path, writer: DatasetWriter, progress: Callable | None
 ) -> Counter[str]:
-    stored = _stored(writer)
-    numbers, handled = _numbers(dumps, stored, writer.done), 0
+    stored = _recognise(dumps, open_dataset(writer.folder))
+    numbers, handled = _new_numbers(len(dumps), stored, writer.done), len(stored)
     suspect: Counter[str] = Counter()
     counting = threading.Lock()
 
     def convert(index: int) -> None:
         nonlocal handled
-        dump, faults = dumps[index], []
-        origin = {
-            "file": dump.colour.relative_to(source).as_posix(),
-            "checksum": zlib.crc32(dump.depth.read_bytes()) if dump.depth.is_file() else None,
-        }
-        if (dump.colour.name, origin["checksum"]) not in stored:
-            sample = dump.read()
-            scene = _scene(dump, source)
-            writer.write(numbers[index], replace(sample, scene=scene, meta=sample.meta | origin))
-            faults = [fault.code for fault in find_faults(sample)]
+        dump = dumps[index]
+        sample = dump.read()
+        origin = {"file": dump.colour.relative_to(source).as_posix(), "digest": dump.digest}
+        sample = replace(sample, scene=_scene(dump, source), meta=sample.meta | origin)
+        writer.write(numbers[index], sample)
+        faults = [fault.code for fault in find_faults(sample)]
         with counting:
             suspect.update(faults)
             handled += 1
             if progress:
                 progress(handled, len(dumps))
 
-    for_each(convert, range(len(dumps)))
+    for_each(convert, list(numbers))
     return suspect
 
 
@@ -103,18 +104,49 @@ def _scene(dump: Dump, source: Path) -> str:
     return name if fits else f"{name[-12:]}-{zlib.crc32(name.encode()):08x}"
 
 
-def _stored(writer: DatasetWriter) -> dict[tuple[str, int], int]:
-    """Each frame's number by its name and content, so a source may grow or move between runs."""
-    earlier = open_dataset(writer.folder)
-    frames = (earlier.read(index, layers=set()) for index in range(len(earlier)))
-    return {(Path(f.meta["file"]).name, f.meta["checksum"]): int(f.name) for f in frames}
+def _recognise(dumps: list[Dump], dataset: Dataset) -> dict[int, int]:
+    """The frame number of each dump that is stored already, by the dump's index.
+
+    A dump is known by its file's name and its content, so a source may grow or move between runs.
+    """
+    places: dict[tuple[str, str | int], list[int]] = defaultdict(list)
+    for place in range(len(dataset)):
+        meta = dataset.read(place, layers=()).meta
+        places[Path(meta["file"]).name, meta.get("digest") or meta["checksum"]].append(place)
+    names, stored = {name for name, _ in places}, {}
+
+    def look_up(index: int) -> None:
+        dump, name = dumps[index], dumps[index].colour.name
+        if name not in names:
+            return
+        # Format 1 datasets may hold only a checksum of the depth file: their pictures must tell.
+        found = places.get((name, dump.digest)) or [
+            place
+            for place in places.get((name, zlib.crc32(dump.depth.read_bytes())), ())
+            if _shows(dump, dataset.read(place, layers=()).left)
+        ]
+        if found:
+            stored[index] = int(dataset.frames[found[0]].name)
+
+    for_each(look_up, range(len(dumps)))
+    return stored
 
 
-def _numbers(dumps: list[Dump], stored: dict[tuple[str, int], int], taken: set[int]) -> list[int]:
-    """For each dump, should it be new: the gap that a killed run left for it, or else the end."""
-    places = {dump.colour.name: index for index, dump in enumerate(dumps)}
-    offsets = [number - places[name] for (name, _), number in stored.items() if name in places]
+def _shows(dump: Dump, image: Image) -> bool:
+    """Whether the dump's picture is this image, with its colour profile applied or not."""
+    if np.array_equal(dump.read().left, image):
+        return True
+    if dump.colour.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        return False
+    return np.array_equal(
+        cv2.imdecode(np.fromfile(dump.colour, np.uint8), cv2.IMREAD_COLOR_RGB), image
+    )
+
+
+def _new_numbers(count: int, stored: dict[int, int], taken: set[int]) -> dict[int, int]:
+    """A number for each other dump: the gap that a killed run left for it, or else the next."""
     end = max(taken, default=-1) + 1
-    start = offsets[-1] if offsets else end
-    gaps = {number for number in range(max(start, 0), end) if number not in taken}
-    return [start + index if start + index in gaps else end + index for index in range(len(dumps))]
+    start = stored[max(stored)] - max(stored) if stored else end
+    gaps, after = set(range(end)) - taken, itertools.count(end)
+    new = (index for index in range(count) if index not in stored)
+    return {index: start + index if start + index in gaps else next(after) for index in new}

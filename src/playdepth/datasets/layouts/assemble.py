@@ -8,11 +8,15 @@ from numpy.typing import NDArray
 
 from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Layers
-from playdepth.formats.images import read_image, read_pair
-from playdepth.formats.maps import read_png_samples
+from playdepth.formats.images import open_image, read_image, read_pair
+from playdepth.formats.maps import NPY_DAMAGE, read_map, read_png_samples
 from playdepth.geometry import Kind, Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.runtime.errors import InputError
+from playdepth.sources.pairing import MAP_SUFFIXES
+
+_NO_READING = (0, 65535)
+"""Depth sensors mark their holes with either end of the 16-bit range."""
 
 
 def read_views(left: Path, right: Path | None, layers: Layers) -> tuple[Image, Image | None]:
@@ -32,6 +36,30 @@ def lined_up(values: NDArray[Any], path: Path, image: NDArray[Any]) -> NDArray[A
             f"{path} is {values.shape[1]}x{values.shape[0]}, but its image is "
             f"{image.shape[1]}x{image.shape[0]}. Give ground truth of the image's size."
         )
+    return values
+
+
+def holds_integers(path: Path) -> bool:
+    """Whether a map is in steps of some unit, by its header. Damage is left for `read_truth`."""
+    try:
+        if path.suffix.lower() == ".npy":
+            return np.lib.format.open_memmap(path, mode="r").dtype.kind in "ui"
+        if path.suffix.lower() in (".tif", ".tiff"):
+            with open_image(path) as picture:
+                return picture.mode != "F"
+    except (*NPY_DAMAGE, OSError):
+        return False
+    return path.suffix.lower() not in MAP_SUFFIXES
+
+
+def read_truth(path: Path, image: Image) -> Map:
+    """A map's stored numbers, from a file of any kind. Among integers, holes become NaN."""
+    stored = read_map(path) if path.suffix.lower() in MAP_SUFFIXES else read_png_samples(path)
+    if stored.dtype == np.uint8:
+        raise InputError(f"{path} has 8 bits, too few for ground truth. Export 16 bits or floats.")
+    values = lined_up(stored, path, image).astype(np.float32, copy=False)
+    if holds_integers(path):
+        values[np.isin(values, _NO_READING)] = np.nan
     return values
 
 

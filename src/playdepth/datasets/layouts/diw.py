@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.documents import read_list
 from playdepth.formats.images import read_image
@@ -18,7 +18,7 @@ _SEPARATORS = ',;\t" '  # spreadsheets choose their own, and pad the lines that 
 _ORDERS = {">": 1, "<": -1}
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     """The test list where a folder has several. A list that is named directly may have any name."""
     lists = tree.matches(r"diw[^/]*test[^/]*\.csv") or tree.matches(r"diw[^/]*\.csv")
     if tree.root.is_file():
@@ -29,7 +29,7 @@ def find(tree: Tree) -> Iterator[Frame]:
             tail = "/".join(image.replace("\\", "/").split("/")[-2:])
             places = f"{folder}/{tail}", f"{folder}/{image}", f"{Path(folder).parent}/{tail}"
             path = tree.find(*places) or Path(places[0])
-            yield Frame(f"{folder}/{path.stem}", path.stem, partial(_load, path, pair))
+            yield Entry(f"{folder}/{path.stem}", path.stem, partial(_load, path, pair))
 
 
 def _entries(path: Path) -> Iterator[tuple[str, list[int]]]:

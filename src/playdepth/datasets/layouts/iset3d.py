@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.matlab import as_array, open_mat
 from playdepth.datasets.layouts.tree import Tree
@@ -34,7 +34,7 @@ _RGB_FROM_XYZ = np.array(
 _WHITE_PERCENTILE = 99
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     files = [match.string for _, match in tree.matches(r"[^/]+\.mat")]
     by_lower_case = {path.lower(): path for path in files}
     root = len(tree.root.as_posix())
@@ -48,7 +48,7 @@ def find(tree: Tree) -> Iterator[Frame]:
         if path not in paired:
             right = rights.get(path)
             load = partial(_load, Path(path), Path(right) if right else None)
-            yield Frame(path[:-4], re.sub(r"(?i)[-_]?left", "", Path(path).stem), load)
+            yield Entry(path[:-4], re.sub(r"(?i)[-_]?left", "", Path(path).stem), load)
 
 
 def _load(left: Path, right: Path | None, layers: Layers) -> Sample:

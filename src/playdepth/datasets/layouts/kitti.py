@@ -8,19 +8,19 @@ val_selection_cropped/{image, groundtruth_depth, intrinsics}/                   
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from datetime import UTC, datetime
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.calibration import read_rig
-from playdepth.formats.documents import read_text
+from playdepth.formats.documents import read_list, read_text
 from playdepth.formats.images import read_image
-from playdepth.formats.maps import read_png16
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.runtime.errors import InputError
@@ -35,7 +35,7 @@ _STEREO = {
 }
 
 
-def find_stereo(tree: Tree) -> Iterator[Frame]:
+def find_stereo(tree: Tree) -> Iterator[Entry]:
     for folder, match in tree.matches(r"(image_2|colored_0|image_0)/(\d+)_10\.png"):
         cameras, number = match[1].lower(), match[2]
         name, is_grey = f"{number}_10", cameras == "image_0"
@@ -47,7 +47,7 @@ def find_stereo(tree: Tree) -> Iterator[Frame]:
         calibration = None if is_grey else tree.find(f"{folder}/{others[1]}/{number}.txt")
         files = Path(match.string), right, calibration, everywhere, visible
         load = partial(_load_stereo, benchmark, *files)
-        yield Frame(f"{folder}/{name}", number, load, has_truth=bool(everywhere or visible))
+        yield Entry(f"{folder}/{name}", number, load, has_truth=bool(everywhere or visible))
 
 
 def _load_stereo(
@@ -77,21 +77,34 @@ def _load_stereo(
     return sample if rig else replace(sample, kind=Kind.SCALE)  # KITTI's doffs is zero
 
 
-def find_depth(tree: Tree) -> Iterator[Frame]:
+def find_depth(tree: Tree) -> Iterator[Entry]:
     for folder, match in tree.matches(r"image/([^/]+_sync)_image_(\d+_image_0[23])\.png"):
         drive, frame = match.groups()
         truth = tree.find(f"{folder}/groundtruth_depth/{drive}_groundtruth_depth_{frame}.png")
         intrinsics = tree.find(f"{folder}/intrinsics/{drive}_image_{frame}.txt")
         if truth:
             load = partial(_load_depth, Path(match.string), truth, intrinsics)
-            yield Frame(f"{folder}/{drive}_{frame}", drive, load)
+            yield Entry(f"{folder}/{drive}_{frame}", drive, load)
     recorded = tree.matches(r"([^/]+_sync)/(image_0[23])/data/(\d+)\.png")
     images = {match.groups(): match.string for _, match in recorded}
     annotated = r"([^/]+_sync)/proj_depth/groundtruth/(image_0[23])/(\d+)\.png"
+    times = cache(_read_times)
     for folder, match in tree.matches(annotated):
         if image := images.get(match.groups()):
             load = partial(_load_depth, Path(image), Path(match.string), None)
-            yield Frame("/".join((folder, *match.groups())), match[1], load)
+            time = times(Path(image).parents[1] / "timestamps.txt").get(int(match[3]))
+            yield Entry("/".join((folder, *match.groups())), match[1], load, time=time)
+
+
+def _read_times(path: Path) -> dict[int, float]:
+    """A raw drive has a line a frame, such as 2011-09-26 13:02:25.961661696."""
+    try:
+        return {
+            number - 1: datetime.fromisoformat(line.strip()).replace(tzinfo=UTC).timestamp()
+            for number, line in (read_list(path) if path.exists() else ())
+        }
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Copy it again.") from None
 
 
 def _load_depth(left: Path, truth: Path, intrinsics: Path | None, layers: Layers) -> Sample:
@@ -109,4 +122,4 @@ def _load_depth(left: Path, truth: Path, intrinsics: Path | None, layers: Layers
 
 
 def _read_truth(path: Path, image: Image) -> Map:
-    return assemble.lined_up(read_png16(path, scale=PNG_SCALE), path, image)
+    return assemble.read_truth(path, image) / np.float32(PNG_SCALE)

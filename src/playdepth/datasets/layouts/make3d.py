@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.matlab import as_array, open_mat
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.images import read_image
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     for folder, match in tree.matches(r"([^/]+)/img-([^/]+)\.jpe?g"):
         images, name = match.groups()
         homes = images, "Gridlaserdata", "Train400Depth"
         if truth := tree.find(*(f"{folder}/{home}/depth_sph_corr-{name}.mat" for home in homes)):
-            yield Frame(
+            yield Entry(
                 f"{folder}/{images}/{name}", name, partial(_load, Path(match.string), truth)
             )
 

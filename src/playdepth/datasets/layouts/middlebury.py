@@ -16,7 +16,7 @@ import numpy as np
 
 from playdepth.core.sample import Sample
 from playdepth.datasets.checks import occlusion
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.calibration import middlebury, read_rig
@@ -38,7 +38,7 @@ _OLDER_FILES = {
 }
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     yield from _recent(tree, "middlebury")
     older = r"(illum1/exp1/)?(im2|view1|scene1\.row3\.col3)\.(?:png|ppm)"
     for folder, match in tree.matches(older):
@@ -49,14 +49,14 @@ def find(tree: Tree) -> Iterator[Frame]:
         )
         if right and truth:
             load = partial(_load_older, series, Path(match.string), right, truth, right_truth)
-            yield Frame(folder, Path(folder).name, load)
+            yield Entry(folder, Path(folder).name, load)
 
 
-def find_eth3d(tree: Tree) -> Iterator[Frame]:
+def find_eth3d(tree: Tree) -> Iterator[Entry]:
     return _recent(tree, "eth3d")
 
 
-def _recent(tree: Tree, benchmark: str) -> Iterator[Frame]:
+def _recent(tree: Tree, benchmark: str) -> Iterator[Entry]:
     for folder, match in tree.matches(r"im0\.png"):
         parent, _, scene = folder.rpartition("/")
         is_eth3d = "two_view_" in Path(parent).name or tree.find(f"{folder}/cameras.txt")
@@ -69,7 +69,7 @@ def _recent(tree: Tree, benchmark: str) -> Iterator[Frame]:
         calibration = tree.find(f"{folder}/calib.txt")
         if truth or calibration:
             load = partial(_load, benchmark, Path(match.string), right, calibration, truth, mask)
-            yield Frame(folder, scene, load, has_truth=bool(truth))
+            yield Entry(folder, scene, load, has_truth=bool(truth))
 
 
 def _load(

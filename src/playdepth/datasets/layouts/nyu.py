@@ -13,12 +13,11 @@ from typing import Any
 import numpy as np
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.matlab import as_array, open_mat
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.images import read_image
-from playdepth.formats.maps import read_png16
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Image, Map
 
@@ -33,17 +32,17 @@ _EXPORTS = {
 }
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     for pattern, names in _EXPORTS.items():
         for _, match in tree.matches(pattern):
             folder, number = match.string.rpartition("/")[0], match[1]
             if truth := tree.find(*(f"{folder}/{name.format(number)}" for name in names)):
                 load = partial(_load_export, Path(match.string), truth)
-                yield Frame(f"{folder}/{number}", _scene(folder, number), load)
+                yield Entry(f"{folder}/{number}", _scene(folder, number), load)
     for _, match in tree.matches(_NYU + r"(\d+)\.h5"):
         folder, number = match.string.rpartition("/")[0], match[1]
         load = partial(_load_h5, Path(match.string))
-        yield Frame(f"{folder}/{number}", _scene(folder, number), load)
+        yield Entry(f"{folder}/{number}", _scene(folder, number), load)
     for folder, match in tree.matches(r"nyu_depth[^/]*labeled\.mat"):
         yield from _official(tree, Path(match.string), tree.find(f"{folder}/splits.mat"))
 
@@ -54,11 +53,12 @@ def _scene(folder: str, number: str) -> str:
     return name if name.rpartition("_")[2][:4].isdecimal() else number
 
 
-def _official(tree: Tree, path: Path, splits: Path | None) -> Iterator[Frame]:
+def _official(tree: Tree, path: Path, splits: Path | None) -> Iterator[Entry]:
     with open_mat(path, _CONTENTS) as file:
+        as_array(file["images"], 0)  # refuses a count that the file is too small to hold
         scenes = [f"{index + 1:04d}" for index in range(len(file["images"]))]
         if "scenes" in file:
-            scenes = [_text(file[reference]) for reference in np.ravel(file["scenes"])]
+            scenes = [_text(file[reference]) for reference in as_array(file["scenes"]).flat]
     chosen = dict(enumerate(scenes))
     if splits:
         with open_mat(splits, f"the test split of {path.name}") as file:
@@ -67,25 +67,27 @@ def _official(tree: Tree, path: Path, splits: Path | None) -> Iterator[Frame]:
     else:
         tree.notes.append("With no splits.mat beside it, NYU's training images are included.")
     for index, scene in chosen.items():
-        yield Frame(f"{path.as_posix()}/{index + 1:04d}", scene, partial(_load_mat, path, index))
+        yield Entry(f"{path.as_posix()}/{index + 1:04d}", scene, partial(_load_mat, path, index))
 
 
 def _text(characters: Any) -> str:
-    return "".join(map(chr, np.ravel(characters)))
+    return "".join(map(chr, as_array(characters).flat))
 
 
 def _load_mat(path: Path, index: int, layers: Layers) -> Sample:
     with open_mat(path, _CONTENTS) as file:
-        return _sample(file["images"][index].T, file["depths"][index].T, path, "in-painted")
+        image, depth = as_array(file["images"], index), as_array(file["depths"], index)
+        return _sample(image, depth, path, "in-painted")
 
 
 def _load_h5(path: Path, layers: Layers) -> Sample:
     with open_mat(path, _CONTENTS) as file:
-        return _sample(np.moveaxis(file["rgb"], 0, -1), np.asarray(file["depth"]), path)
+        return _sample(as_array(file["rgb"]).swapaxes(0, 1), as_array(file["depth"]).T, path)
 
 
 def _load_export(left: Path, truth: Path, layers: Layers) -> Sample:
-    return _sample(read_image(left), read_png16(truth, scale=1000), truth)
+    image = read_image(left)
+    return _sample(image, assemble.read_truth(truth, image) / np.float32(1000), truth)
 
 
 def _sample(image: Image, depth: Map, path: Path, truth: str = "") -> Sample:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.maps import read_pfm
@@ -20,7 +20,7 @@ from playdepth.geometry import Camera, Rig
 _PASS = r"(?:frames|rgb)_(?:clean|final)pass(?:_webp)?|image_clean"
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     for folder, match in tree.matches(rf"({_PASS})/((?:[^/]+/)*)left/(\d+)\.(png|webp)"):
         rendering, sequence, number, suffix = match.groups()
         right = tree.find(f"{folder}/{rendering}/{sequence}right/{number}.{suffix}")
@@ -29,7 +29,7 @@ def find(tree: Tree) -> Iterator[Frame]:
         )
         scene = sequence.rstrip("/") or Path(folder).name
         load = partial(_load, Path(match.string), right, truth, f"{scene}/{number}")
-        yield Frame(f"{folder}/{rendering}/{sequence}{number}", scene, load, has_truth=bool(truth))
+        yield Entry(f"{folder}/{rendering}/{sequence}{number}", scene, load, has_truth=bool(truth))
 
 
 def _load(left: Path, right: Path | None, truth: Path | None, view: str, layers: Layers) -> Sample:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.maps import read_png_samples
@@ -21,12 +21,15 @@ from playdepth.runtime.errors import InputError
 
 _TAG = b"PIEH"
 _BASELINE = 0.1
+_FRAMES_A_SECOND = 24
+_SKY_FROM = 10_000
+"""Where a ray hits nothing, Blender writes 1e10 or more. At 10 km, disparity is 0.01 px."""
 _DISPARITY_PER_CHANNEL = np.array([4, 1 / 64, 1 / 16384], np.float32)
 _FILES = {"disparities": "png", "occlusions": "png", "outofframe": "png"}
 _FILES |= {"depth": "dpt", "camdata_left": "cam"}
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     for folder, match in tree.matches(r"(clean|final)(_left)?/([^/]+)/(frame_\d+)\.png"):
         rendering, is_stereo, scene, frame = match.groups()
         view = f"{scene}/{frame}"
@@ -37,7 +40,8 @@ def find(tree: Tree) -> Iterator[Frame]:
         has_truth = bool(files["disparities"] or files["depth"])
         if has_truth or right:
             load = partial(_load, Path(match.string), right, files, view)
-            yield Frame(f"{folder}/{rendering}/{view}", scene, load, has_truth=has_truth)
+            time = (int(frame.partition("_")[2]) - 1) / _FRAMES_A_SECOND
+            yield Entry(f"{folder}/{rendering}/{view}", scene, load, has_truth=has_truth, time=time)
 
 
 def _load(
@@ -72,7 +76,9 @@ def _payload(path: Path, size: int) -> bytes:
 def _read_depth(path: Path, image: Image) -> Map:
     height, width = image.shape[:2]
     values = np.frombuffer(_payload(path, 8 + 4 * width * height), "<f4", offset=8)
-    return assemble.positive_or_unknown(values.reshape(height, width))
+    depth = assemble.positive_or_unknown(values.reshape(height, width))
+    depth[depth >= _SKY_FROM] = np.inf
+    return depth
 
 
 def _read_camera(path: Path, image: Image) -> tuple[Camera, Matrix]:

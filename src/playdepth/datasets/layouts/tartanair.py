@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from playdepth.core.sample import Sample
-from playdepth.datasets.dataset import Frame, Layers
+from playdepth.datasets.dataset import Entry, Layers
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.documents import read_list
@@ -26,7 +26,7 @@ _SKY_FROM = 5000
 _FORWARD_RIGHT_DOWN_FROM_CAMERA = np.eye(4)[[2, 0, 1, 3]]
 
 
-def find(tree: Tree) -> Iterator[Frame]:
+def find(tree: Tree) -> Iterator[Entry]:
     for folder, match in tree.matches(r"image_left/(\d+)_left\.png"):
         number, trajectory = match[1], Path(folder)
         right = tree.find(f"{folder}/image_right/{number}_right.png")
@@ -38,7 +38,7 @@ def find(tree: Tree) -> Iterator[Frame]:
         # The trajectories through one environment see the same things.
         scene = trajectory.parents[1] if trajectory.parent.name in ("Easy", "Hard") else trajectory
         load = partial(_load, Path(match.string), right, depth, right_depth, poses, int(number))
-        yield Frame(f"{folder}/{number}", scene.name, load, has_truth=bool(depth))
+        yield Entry(f"{folder}/{number}", scene.name, load, has_truth=bool(depth))
 
 
 def _load(
