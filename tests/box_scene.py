@@ -59,7 +59,7 @@ class Ramp(MonoEstimator):
 
     name, kind = "ramp", Kind.SCALE
 
-    def estimate(self, image):
+    def estimate(self, image, camera):
         height, width = image.shape[:2]
         depth = np.tile(np.linspace(2, 1, height, dtype=np.float32)[:, None], (1, width))
         depth[: height // 10] = np.inf

@@ -5,14 +5,22 @@ import zlib
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import playdepth
 from playdepth import InputError
-from playdepth.formats.exif import read_fov
-from playdepth.formats.images import encode_image, read_image, read_pair, write_image
+from playdepth.formats.exif import read_lens_data
+from playdepth.formats.images import (
+    encode_image,
+    is_animated,
+    read_image,
+    read_pair,
+    read_pictures,
+    write_image,
+)
 from playdepth.formats.listing import list_files
 from tests import box_scene
 
@@ -69,8 +77,10 @@ def test_deep_samples_keep_all_eight_bits(tmp_path, bits, name):
 
 
 def test_both_views_get_one_scale():
-    dim, bright = np.full((4, 4), 1000, np.uint16), np.full((4, 4), 1100, np.uint16)
-    assert [view[0, 0, 0] for view in read_pair(dim, bright)] == [62, 68]
+    dim, bright = (PICTURE.astype(np.uint16) * gain for gain in (4, 16))
+    left, right = read_pair(dim, bright)
+    np.testing.assert_allclose(left, PICTURE / 4, atol=1)
+    np.testing.assert_allclose(right, PICTURE, atol=1)
 
 
 def test_twelve_bit_files_match_as_eight_bit_ones_do(tmp_path):
@@ -88,18 +98,7 @@ def test_a_turned_photo_is_upright_and_its_field_of_view_follows(tmp_path, suffi
     path = tmp_path / f"Фото 1{suffix.upper()}"
     PIL.Image.fromarray(PICTURE).save(path, exif=exif, lossless=True)
     np.testing.assert_array_equal(read_image(path), np.rot90(PICTURE, -1))
-    assert read_fov(path) == pytest.approx(np.degrees(2 * np.arctan(12 / 36)))
-
-
-def test_field_of_view_from_the_sensor_survives_a_resize(tmp_path):
-    exif = PIL.Image.Exif()
-    # 18 mm on a sensor of 4800 pixels at 200 to the millimetre, which is 24 mm wide.
-    exif.get_ifd(0x8769).update(
-        {0x920A: 18.0, 0xA20E: 2000.0, 0xA210: 3, 0xA002: 4800, 0xA003: 3200}
-    )
-    PIL.Image.fromarray(PICTURE).save(tmp_path / "a.jpg", exif=exif)
-    assert read_fov(tmp_path / "a.jpg") == pytest.approx(np.degrees(2 * np.arctan(12 / 18)))
-    assert read_fov(box_scene.write(tmp_path / "plain.jpg", PICTURE)) is None
+    assert read_lens_data(path).fov == pytest.approx(np.degrees(2 * np.arctan(12 / 36)))
 
 
 def test_public_test_files_look_as_another_decoder_shows_them(real_data):
@@ -159,3 +158,55 @@ def test_listings_are_in_natural_order_without_stray_files(tmp_path):
     for name in ["frame10.png", "Frame2.PNG", ".DS_Store", "._frame3.png", "notes.txt"]:
         (tmp_path / name).touch()
     assert [path.name for path in list_files(tmp_path)] == ["Frame2.PNG", "frame10.png"]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_jpeg_looks_as_pillow_shows_it(tmp_path, orientation, mode):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    PIL.Image.fromarray(PICTURE).convert(mode).save(path := tmp_path / "a.jpg", exif=exif)
+    with PIL.Image.open(path) as picture:
+        expected = PIL.ImageOps.exif_transpose(picture).convert("RGB")
+    np.testing.assert_array_equal(read_image(path), expected)
+
+
+@pytest.mark.parametrize(("black", "dtype"), [(3700, np.uint16), (29_000, np.uint16), (290, float)])
+def test_a_black_level_costs_no_greys(black, dtype):
+    scene = box_scene.texture(0, 320, 240)[..., 0]
+    counts = (black + scene * (1.2 if dtype == np.uint16 else 0.05)).astype(dtype)
+    np.testing.assert_allclose(read_image(counts)[..., 0], scene, atol=8)
+    counts[0, :2] = 0, 65535  # a dead pixel and a hot one
+    assert read_image(counts).std() > 0.6 * scene.std()
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp", "a.tiff", "a.gif", "deep.png", "grey.png"])
+def test_transparent_pixels_are_known(tmp_path, name):
+    opaque = np.broadcast_to(np.arange(48) > 20, (32, 48))
+    rgba = np.dstack([PICTURE, opaque * np.uint8(255)])
+    if name == "deep.png":
+        cv2.imwrite(tmp_path / name, rgba * np.uint16(257))
+    else:
+        PIL.Image.fromarray(rgba[..., 2:] if name == "grey.png" else rgba).save(tmp_path / name)
+    np.testing.assert_array_equal(read_pictures(tmp_path / name)[0].opaque, opaque)
+
+
+@pytest.mark.parametrize("alpha", [0, 80, 255])
+def test_an_alpha_that_is_the_same_everywhere_hides_nothing(alpha):
+    rgba = np.dstack([PICTURE, np.full((32, 48), alpha, np.uint8)])
+    assert read_pictures(rgba)[0].opaque is None
+
+
+@pytest.mark.parametrize("suffix", [".gif", ".png", ".webp", ".avif", ".tiff"])
+def test_several_frames_do_not_pass_for_one(tmp_path, suffix):
+    first, second = PIL.Image.fromarray(PICTURE), PIL.Image.fromarray(~PICTURE)
+    first.save(path := tmp_path / f"a{suffix}", save_all=True, append_images=[second])
+    assert is_animated(path) == (suffix != ".tiff")
+    with pytest.raises(InputError, match=r"an animation|several pages"):
+        read_image(path)
+
+
+def test_a_tiff_may_carry_a_thumbnail(tmp_path):
+    page = PIL.Image.fromarray(PICTURE)
+    page.save(tmp_path / "a.tiff", save_all=True, append_images=[page.reduce(2)])
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tiff"), PICTURE)

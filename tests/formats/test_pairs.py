@@ -1,28 +1,7 @@
-import numpy as np
-import PIL.Image
 import pytest
 
 from playdepth.formats.listing import list_files
-from playdepth.formats.pairs import read_stereo_image
 from playdepth.sources.pairing import match_folders, match_sides
-from tests import box_scene
-
-LEFT, RIGHT = box_scene.pair()
-
-
-@pytest.mark.parametrize("join", [np.hstack, np.vstack])
-def test_the_layout_of_a_frame_is_found(tmp_path, join):
-    views = read_stereo_image(box_scene.write(tmp_path / "a.png", join([LEFT, RIGHT])))
-    np.testing.assert_array_equal(views, [LEFT, RIGHT])
-
-
-def test_mpo_and_cross_eyed_jps(tmp_path):
-    left, right = (PIL.Image.fromarray(view) for view in (LEFT, RIGHT))
-    left.save(tmp_path / "a.mpo", save_all=True, append_images=[right], quality=95)
-    PIL.Image.fromarray(np.hstack([RIGHT, LEFT])).save(tmp_path / "a.jps", "JPEG", quality=95)
-    for name in "a.mpo", "a.jps":
-        difference = np.subtract(read_stereo_image(tmp_path / name), [LEFT, RIGHT], dtype=float)
-        assert np.abs(difference).mean() < 12
 
 
 def touch(folder, *names):

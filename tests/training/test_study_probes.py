@@ -20,7 +20,7 @@ class Formula(MonoEstimator):
     def __init__(self, log_depth):
         self.log_depth = log_depth
 
-    def estimate(self, image):
+    def estimate(self, image, camera):
         return Estimate(np.exp(self.log_depth(image[..., 0] / np.float32(255))))
 
 

@@ -76,6 +76,10 @@ class DepthMap:
         """
         check_min_confidence(min_confidence)
         keep = np.isfinite(self.depth)
+        if self.status == Status.BLIND:
+            return np.zeros_like(keep)
+        if self.camera is not None and self.camera.distorts:  # past 90 degrees, z is no distance
+            keep &= np.isfinite(self.camera.unproject(self.depth)[..., 2])
         if self.disparity is not None and min_confidence != 0:
             keep &= self.measured & (self.confidence >= (min_confidence or DEFAULT_MIN_CONFIDENCE))
             if self.rig is not None:

@@ -19,6 +19,8 @@ class Frame:
     rig: Rig | None = None
     time: float | None = None
     """Seconds, on the source's own clock."""
+    number: int = 0
+    """Its place in its source, from 0. A gap shows where frames were dropped."""
     pose: Matrix | None = None
     """4x4 world-from-camera, for the left view."""
     left_mask: Mask | None = None

@@ -1,21 +1,23 @@
-"""Images from files, Pillow or NumPy, as upright 8-bit RGB.
+"""Images from files, Pillow or NumPy, as upright 8-bit sRGB.
 
 Pillow and OpenCV are imported only when they are needed: an RGB array needs neither.
 """
 
-import math
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.geometry.arrays import Image
+from playdepth.formats import colour, hdr, levels
+from playdepth.formats.jpeg import decode_jpeg
+from playdepth.formats.zeroed import check_for_zeros
+from playdepth.geometry.arrays import Image, Mask
 from playdepth.runtime.atomic import replacing
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.threads import for_each
@@ -31,32 +33,96 @@ MAX_PIXELS = 120_000_000
 # Pillow can open more, such as EPS, which runs another program.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "TGA")
 _HEIF_SUFFIXES = (".heic", ".heif", ".hif")
-_WHITE_LEVELS = (255, 1023, 4095, 16383, 65535)
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
 _warning_filters = threading.Lock()
 
 
+class Picture(NamedTuple):
+    image: Image
+    opaque: Mask | None = None
+    """None where no pixel is transparent."""
+
+
+class Samples(NamedTuple):
+    """An upright picture in its source's own numbers."""
+
+    values: NDArray[Any]
+    """Grey (H, W), RGB (H, W, 3) or CMYK (H, W, 4)."""
+    alpha: NDArray[Any] | None = None
+    profile: bytes | None = None
+    """ICC."""
+    linear: bool = False
+    """Whether the values are in proportion to light."""
+
+
 def read_image(source: ImageSource) -> Image:
-    """(H, W, 3) RGB uint8, upright, without alpha. An array that is already so is not copied."""
-    return _to_rgb8(_samples(source))[0]
+    """(H, W, 3) sRGB uint8, upright, without alpha. An array that is already so is not copied."""
+    return read_pictures(source)[0].image
 
 
 def read_pair(left: ImageSource, right: ImageSource) -> tuple[Image, Image]:
-    """Two views of one size. Samples deeper than 8 bits get one scale, so brightness agrees."""
-    views = [left, right]
+    first, second = read_pictures(left, right)
+    return first.image, second.image
 
-    def decode(index: int) -> None:
-        views[index] = _samples(views[index])
 
-    for_each(decode, (0, 1), threads=1 if isinstance(left, np.ndarray) else None)
-    first, second = map(np.asarray, views)
+def read_pictures(*sources: ImageSource) -> list[Picture]:
+    """One view, or two of one size. Deep samples get one scale, so that brightness agrees."""
+    if len(sources) == 1 or isinstance(sources[0], np.ndarray):
+        views = [_samples(source) for source in sources]
+    else:
+        decoded: dict[int, Samples] = {}
+        for_each(lambda index: decoded.update({index: _samples(sources[index])}), (0, 1))
+        views = [decoded[0], decoded[1]]
+    first, second = views[0].values, views[-1].values
     if first.shape[:2] != second.shape[:2]:
         raise InputError(
-            f"{describe(left, 'The left image')} is {first.shape[1]}x{first.shape[0]}, but "
-            f"{describe(right, 'the right image')} is {second.shape[1]}x{second.shape[0]}. "
+            f"{describe(sources[0], 'The left image')} is {first.shape[1]}x{first.shape[0]}, but "
+            f"{describe(sources[1], 'the right image')} is {second.shape[1]}x{second.shape[0]}. "
             "Give two views of the same size."
         )
-    first, second = _to_rgb8(first, second)
-    return first, second
+    return to_pictures(views)
+
+
+def to_pictures(views: Sequence[Samples]) -> list[Picture]:
+    pictures = []
+    for values, alpha, profile, linear in views:
+        if values.dtype != np.uint8:
+            alike = [other.values for other in views if other.values.dtype == values.dtype]
+            if linear or colour.is_linear(profile):
+                values, profile = levels.expose(values, alike), None
+            else:
+                values = levels.quantise(values, alike)
+        if values.ndim == 2:
+            import cv2
+
+            values, profile = cv2.cvtColor(values, cv2.COLOR_GRAY2RGB), None
+        image = np.ascontiguousarray(colour.from_profile(values, profile))
+        pictures.append(Picture(image, None if alpha is None else _opaque(alpha)))
+    return pictures
+
+
+def is_animated(path: Path) -> bool:
+    """Whether a file is a GIF, PNG, WebP or AVIF of several frames."""
+    if is_float_file(path):
+        return False
+    with open_image(path) as picture:
+        return picture.format in _ANIMATED_FORMATS and getattr(picture, "is_animated", False)
+
+
+def read_frames(path: Path) -> Iterator[tuple[Image, float]]:
+    """An animation's frames, each with its time in seconds."""
+    with open_image(path) as picture:
+        time, first = 0.0, int(picture.info.get("default_image", False))  # an APNG's poster
+        for index in range(first, getattr(picture, "n_frames", 1)):
+            picture.seek(index)
+            yield read_image(picture), time
+            time += (picture.info.get("duration") or 100) / 1000  # as browsers play a delay of 0
+
+
+def is_float_file(path: Path) -> bool:
+    """Whether a file is an EXR or a float TIFF, which `open_image` does not take."""
+    with _reading(path):
+        return hdr.exr_size(path) is not None or hdr.float_tiff_tags(path) is not None
 
 
 def write_image(path: Path, image: NDArray[Any]) -> None:
@@ -102,18 +168,24 @@ def check_size(width: int, height: int, name: str | Path) -> None:
 @contextmanager
 def open_image(path: Path) -> Iterator[PIL.Image.Image]:
     """Open a file without decoding it. A failure, in the block too, becomes an InputError."""
-    import PIL.Image
-
-    if not path.is_file():
-        problem = "is not an image file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}. Check the path.")
-    try:
+    with _reading(path):
         # Pillow warns below our own limit, and about harmless faults in metadata.
         with _warning_filters, warnings.catch_warnings(action="ignore"):
             picture = _identify(path)
         with picture:
             check_size(*picture.size, path)
             yield picture
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    import PIL.Image
+
+    if not path.is_file():
+        problem = "is not an image file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. Check the path.")
+    try:
+        yield
     except InputError, MemoryError:
         raise
     except PermissionError:
@@ -147,6 +219,24 @@ def decode_with_opencv(path: Path, picture: PIL.Image.Image, flags: int) -> NDAr
     return samples
 
 
+def decode_picture(path: Path, picture: PIL.Image.Image) -> Samples:
+    """The current picture of a file that `open_image` has open."""
+    if picture.format in ("JPEG", "MPO"):
+        return _jpeg_samples(path, picture)
+    check_for_zeros(path, picture)
+    if not _is_deep(picture):
+        return _pillow_samples(picture)
+    import cv2
+
+    # OpenCV keeps every bit of deep samples. Pillow's 8 bits will do for alpha.
+    profile = picture.info.get("icc_profile")
+    values = decode_with_opencv(path, picture, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    if "A" not in picture.mode:
+        return Samples(values, profile=profile)
+    with open_image(path) as again:
+        return Samples(values, _pillow_samples(again).alpha, profile)
+
+
 def _too_large(name: str | Path) -> InputError:
     limit = MAX_PIXELS // 1_000_000
     return InputError(f"{name} is too large: the limit is {limit} megapixels. Resize or crop it.")
@@ -166,8 +256,7 @@ def _identify(path: Path) -> PIL.Image.Image:
     return PIL.Image.open(path, formats=("HEIF", *_FORMATS))
 
 
-def _samples(source: ImageSource) -> NDArray[Any]:
-    """Upright (H, W) or (H, W, 3) samples, of the source's own type."""
+def _samples(source: ImageSource) -> Samples:
     if isinstance(source, np.ndarray):
         return _array_samples(source)
     if isinstance(source, str | os.PathLike):
@@ -182,7 +271,7 @@ def _samples(source: ImageSource) -> NDArray[Any]:
     return _pillow_samples(source)
 
 
-def _array_samples(array: NDArray[Any]) -> NDArray[Any]:
+def _array_samples(array: NDArray[Any]) -> Samples:
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or not 1 <= channels <= 4 or array.dtype.kind not in "buif":
         raise InputError(
@@ -191,18 +280,83 @@ def _array_samples(array: NDArray[Any]) -> NDArray[Any]:
         )
     check_size(array.shape[1], array.shape[0], "The image array")
     if array.ndim == 2 or channels == 3:
-        return array
-    return array[..., :3] if channels == 4 else array[..., 0]
+        return Samples(array)
+    values = array[..., :3] if channels == 4 else array[..., 0]
+    return Samples(values, array[..., -1] if channels > 1 else None)
 
 
-def _file_samples(path: Path) -> NDArray[Any]:
+def _file_samples(path: Path) -> Samples:
+    with _reading(path):
+        if size := hdr.exr_size(path):
+            check_size(*size, path)
+            return Samples(*hdr.read_exr_colour(path), linear=True)
+        if tags := hdr.float_tiff_tags(path):
+            return _float_tiff_samples(path, tags)
     with open_image(path) as picture:
-        # OpenCV keeps every bit of deep samples, and decodes a plain JPEG in half the time.
-        if not _is_deep(picture) and (picture.format, picture.mode) != ("JPEG", "RGB"):
-            return _pillow_samples(picture)
-        import cv2
+        if picture.format in _ANIMATED_FORMATS and getattr(picture, "is_animated", False):
+            picture.load()  # damage can look like more frames
+            raise InputError(
+                f"{path} is an animation, not one picture. Give it as a video, or save one frame."
+            )
+        if picture.format == "TIFF" and _has_second_page(picture):
+            raise _several_pages(path)
+        return decode_picture(path, picture)
 
-        return decode_with_opencv(path, picture, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+
+def _has_second_page(tiff: Any) -> bool:
+    """A smaller page is a thumbnail, or a level of a pyramid."""
+    if not tiff.is_animated:
+        return False
+    first = tiff.size
+    tiff.seek(1)
+    second = tiff.size
+    tiff.seek(0)
+    return max(second) >= max(first)
+
+
+def _several_pages(path: Path) -> InputError:
+    return InputError(f"{path} has several pages. Save each as a file, and give their folder.")
+
+
+def _jpeg_samples(path: Path, picture: Any) -> Samples:
+    start = picture.offset if picture.format == "MPO" else 0
+    values = decode_jpeg(path.read_bytes()[start:], picture.mode)
+    if values is None:
+        return _pillow_samples(picture)
+    if picture.mode == "CMYK":
+        values = ~values  # Adobe stores inks inverted, and all others follow
+    values = _upright(values[..., 0] if picture.mode == "L" else values, picture.getexif())
+    return Samples(values, profile=picture.info.get("icc_profile"))
+
+
+def _upright(values: NDArray[Any], exif: PIL.Image.Exif) -> NDArray[Any]:
+    from PIL.ExifTags import Base
+
+    orientation = exif.get(Base.Orientation, 1)
+    if orientation not in range(2, 9):
+        return values
+    import cv2
+
+    if orientation >= 5:
+        values = cv2.transpose(values)
+    axis = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)  # -1 is both
+    return values if axis is None else cv2.flip(values, axis)
+
+
+def _float_tiff_samples(path: Path, tags: dict[int, Any]) -> Samples:
+    import cv2
+    from PIL.ExifTags import Base
+
+    check_size(tags[Base.ImageWidth], tags[Base.ImageLength], path)
+    _, pages = cv2.imdecodemulti(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED, range=(0, 2))
+    if len(pages) > 1 and pages[1].size >= pages[0].size:
+        raise _several_pages(path)
+    values, alpha, *_ = _array_samples(np.nan_to_num(pages[0], posinf=0, neginf=0))
+    if values.ndim == 2:
+        return Samples(values, alpha)
+    # TIFF names no curve. Colours that go far past white can only be light.
+    linear = values.max() > 1.25 and np.median(values[::4, ::4]) < 2
+    return Samples(values[..., ::-1], alpha, tags.get(Base.InterColorProfile), bool(linear))
 
 
 def _is_deep(picture: Any) -> bool:
@@ -214,45 +368,26 @@ def _is_deep(picture: Any) -> bool:
     return picture.format in formats and ";16" in str(picture.tile[0].args)
 
 
-def _pillow_samples(picture: PIL.Image.Image) -> NDArray[Any]:
+def _pillow_samples(picture: PIL.Image.Image) -> Samples:
     from PIL import ExifTags, ImageOps
 
     picture.load()
+    profile, coded = picture.info.get("icc_profile"), picture.info.get("nclx_profile", {})
     if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         picture = ImageOps.exif_transpose(picture)
-    if picture.mode == "P":
-        picture = picture.convert("RGBA")  # straight to RGB warns of a transparent palette
-    if picture.mode not in ("RGB", "L", "F") and not picture.mode.startswith("I"):
-        picture = picture.convert("RGB")
-    return np.array(picture)
+    if picture.mode in ("F", "CMYK") or picture.mode.startswith("I"):
+        return Samples(np.array(picture), profile=profile)
+    alpha = None
+    if picture.has_transparency_data:
+        picture = picture if picture.mode == "RGBA" else picture.convert("RGBA")
+        alpha = np.asarray(picture.getchannel("A"))
+    values = np.array(picture if picture.mode in ("RGB", "L") else picture.convert("RGB"))
+    if values.ndim == 3 and (primaries := colour.WIDE_PRIMARIES.get(coded.get("color_primaries"))):
+        values = colour.from_primaries(values, primaries)
+    return Samples(values, alpha, profile)
 
 
-def _to_rgb8(*views: NDArray[Any]) -> list[Image]:
-    images = []
-    for view in views:
-        if view.dtype != np.uint8:
-            white = _white_level([other for other in views if other.dtype == view.dtype])
-            scaled = np.multiply(view, 255 / white, dtype=np.float32)
-            view = np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
-        if view.ndim == 2:
-            import cv2
-
-            view = cv2.cvtColor(view, cv2.COLOR_GRAY2RGB)
-        images.append(np.ascontiguousarray(view))
-    return images
-
-
-def _white_level(views: list[NDArray[Any]]) -> float:
-    """The value of white. Cameras put 10, 12 or 14 bits into 16, and say so nowhere."""
-    low = float(np.min([view.min() for view in views]))
-    peak = float(np.max([view.max() for view in views]))
-    if not math.isfinite(low + peak) or low < -0.25 * max(peak, 1):
-        raise InputError(
-            f"The image's values run from {low:g} to {peak:g}. Scale them to 0..1 or 0..255."
-        )
-    if views[0].dtype.kind in "bf":
-        # Resampling overshoots a little, so floats may pass their white.
-        if peak <= 1.25:
-            return 1
-        return 255 if 32 <= peak <= 320 else peak
-    return next((white for white in _WHITE_LEVELS if peak <= white), peak)
+def _opaque(alpha: NDArray[Any]) -> Mask | None:
+    """Pixels with half the greatest opacity. Screenshots often leave alpha unused, at 0."""
+    half = alpha.max() / 2
+    return alpha >= half if alpha.min() < half else None

@@ -100,6 +100,8 @@ def _compare(first: Map, second: Map, least: float, share: float, jumps: Mask) -
 
 def lift(depth: Map, camera: Camera, pixels: NDArray[np.intp]) -> NDArray[np.float32]:
     """(N, 3) points for some of the pixels, by their index in the flattened image."""
+    if camera.distorts:
+        return camera.unproject(depth).reshape(-1, 3)[pixels]
     flat = np.require(depth, np.float32, ["C", "W"]).ravel()
     return _lift(flat, *camera.rays(*depth.shape), pixels)
 

@@ -1,18 +1,26 @@
 """What every single-image model shares: everything before and after the network."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from playdepth.core.depth_map import Status
 from playdepth.core.frame import Frame
+from playdepth.formats.blank import shows_nothing
 from playdepth.formats.images import ImageSource
-from playdepth.geometry import Kind, Rig
-from playdepth.geometry.arrays import Image, Map
+from playdepth.geometry import Camera, Kind, Rig
+from playdepth.geometry.arrays import Image, Map, Mask
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.sources.stills import read_frame
+
+_BLIND = Note("The picture is blank, or only noise, so it has no depth.", "blind")
+_BACKDROP = 128
+"""The grey that a network sees around a cut-out or a fisheye's circle."""
 
 
 class Estimate(NamedTuple):
@@ -22,6 +30,8 @@ class Estimate(NamedTuple):
     """Positive, and larger is farther. +inf is sky."""
     confidence: Map | None = None
     """In [0, 1]; None from a model that does not judge itself."""
+    camera: Camera | None = None
+    """The camera that the model judged, where it was given none."""
 
 
 class MonoEstimator(ABC):
@@ -32,7 +42,7 @@ class MonoEstimator(ABC):
     views = 1
 
     @abstractmethod
-    def estimate(self, image: Image) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None) -> Estimate:
         """Depth for an image of any size. It must not write to the image."""
 
     def predict(
@@ -46,9 +56,14 @@ class MonoEstimator(ABC):
         """Depth for one image.
 
         The camera comes from `fov` (horizontal, in degrees), or else from the rig's left camera,
-        or else from the photo's EXIF. It shapes clouds and meshes, and leaves the depth as it is.
+        or else from the photo's EXIF. It shapes clouds and meshes, and some models set their
+        scale by it.
         """
         return self.predict_frame(read_frame(left, right, rig, fov=fov))
+
+    def for_stream(self) -> Callable[[Frame], Prediction]:
+        """A single-image model keeps nothing between a camera's frames."""
+        return self.predict_frame
 
     def predict_frame(self, frame: Frame) -> Prediction:
         if frame.right is not None:
@@ -58,25 +73,58 @@ class MonoEstimator(ABC):
         if camera is None and frame.rig is not None:
             rig = frame.rig.fitted(width, height)
             camera, notes = rig.left, notes + rig.notes
-        depth, confidence = self.estimate(image)
-        if confidence is None:
-            confidence = np.ones_like(depth)
+        estimate = self._estimate_scene(image, camera, frame.left_mask)
+        if estimate is None:
+            depth = np.full((height, width), np.nan, np.float32)
+            confidence, notes = np.zeros_like(depth), (*notes, _BLIND)
+        elif estimate.confidence is None:
+            depth, confidence = estimate.depth, np.ones_like(estimate.depth)
             text = f"{self.name} gives no confidence, so it is 1 everywhere."
             notes += (Note(text, "no-confidence"),)
+        else:
+            depth, confidence = estimate.depth, estimate.confidence
+        if frame.left_mask is not None:
+            depth[~frame.left_mask], confidence[~frame.left_mask] = np.nan, 0
         return Prediction(
             image=image,
             depth=depth,
             kind=self.kind,
             confidence=confidence,
             measured=np.zeros((height, width), bool),  # one view measures nothing
-            camera=camera,
+            camera=camera or (None if estimate is None else estimate.camera),
             notes=notes,
+            status=Status.BLIND if estimate is None else Status.OK,
             time=frame.time,
             pose=frame.pose,
         )
 
+    def _estimate_scene(
+        self, image: Image, camera: Camera | None, mask: Mask | None
+    ) -> Estimate | None:
+        """The network sees only the box around the mask. None if there is nothing to see."""
+        if mask is None:
+            return None if shows_nothing(image) else self.estimate(image, camera)
+        rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+        if not rows.size:
+            return None
+        top, left = int(rows[0]), int(columns[0])
+        box = np.s_[top : rows[-1] + 1, left : columns[-1] + 1]
+        scene = image[box].copy()
+        scene[~mask[box]] = _BACKDROP
+        if shows_nothing(scene):
+            return None
+        depth, confidence, judged = self.estimate(scene, _reframed(camera, -left, -top, scene))
+        margins = (top, len(image) - 1 - rows[-1]), (left, image.shape[1] - 1 - columns[-1])
+        return Estimate(
+            np.pad(depth, margins),
+            None if confidence is None else np.pad(confidence, margins),
+            _reframed(judged, left, top, image),
+        )
 
-def depth_from_inverse(inverse: Map) -> Map:
-    """1 / inverse. Networks for inverse depth learn to put the sky at zero, so that is +inf."""
-    with np.errstate(divide="ignore", over="ignore"):
-        return np.reciprocal(np.where(inverse <= 0, np.float32(0), inverse))
+
+def _reframed(camera: Camera | None, x: int, y: int, image: Image) -> Camera | None:
+    """The camera for another `image`, in which its own pixels lie `x` and `y` further on."""
+    if camera is None:
+        return None
+    height, width = image.shape[:2]
+    return replace(camera, cx=camera.cx + x, cy=camera.cy + y, width=width, height=height)
