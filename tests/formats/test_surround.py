@@ -14,11 +14,14 @@ def inside(picture, **bars):
 @pytest.mark.parametrize("level", [0, 16, 114, 255])
 @pytest.mark.parametrize(
     "bars",
-    [{"rows": 53}, {"rows": 5}, {"columns": 45}, {"columns": 340}, {"rows": 30, "columns": 43}],
+    [{"rows": 53}, {"rows": 7}, {"columns": 45}, {"columns": 340}, {"rows": 30, "columns": 43}],
 )
 def test_bars_are_found_and_cost_the_scene_a_pixel_at_most(bars, level, quality):
     image = through_jpeg(add_bars(photo(), level=level, **bars), quality)
     mask, truth = find_scene(image), inside(photo(), **bars)
+    if len(bars) == 2 and level > 16:  # it could be a box on a backdrop
+        assert mask is None
+        return
     assert not mask[~truth].any()
     assert mask[cv2.erode(truth.view(np.uint8), None) > 0].all()
 
@@ -51,6 +54,11 @@ def dark_scenes():
     yield "a city between night sky and dark water", (y > skyline) & (y < 180 + 9 * np.sin(x / 9))
     yield "a ball on a backdrop", in_circle(320, 240, 80)
     yield "a box on a backdrop", (abs(x - 160) < 70) & (abs(y - 120) < 60)
+    yield (
+        "a sideboard on a backdrop",
+        (abs(x - 160) < 140) & (y > 60) & (y < 160 + 30 * (x % 250 < 30)),
+    )
+    yield "a camera's thin margin", (y > 3) & (y < 236)
     yield "a torch in a dark room", np.exp(-((x - 160) ** 2 + (y - 120) ** 2) / 90**2)
     yield "nothing", x < 0
 

@@ -17,6 +17,8 @@ _LINES = 64
 """How many rows or columns are looked at."""
 _RINGING = 8
 """Pixels. A codec's ringing stays within one block of an edge."""
+_THINNEST = 0.019
+"""Of the side, as a 1.85:1 film has on a 16:9 screen. Many cameras leave thinner margins."""
 _KEPT_FOR = 15
 """Frames before looking again, since a film's bars may grow."""
 
@@ -71,9 +73,17 @@ def inside_bars(image: Image) -> tuple[slice, slice]:
     def contrast(lines: Image) -> NDArray[np.float32]:
         return np.abs(_luma(lines) - colour)
 
-    rows = _between_bars(contrast(image[:, :: max(1, width // _LINES)]))
-    columns = _between_bars(contrast(image[:: max(1, height // _LINES)]).T)
-    return rows, columns
+    down = contrast(image[:, :: max(1, width // _LINES)])
+    across = contrast(image[:: max(1, height // _LINES)]).T
+    (top, bottom), (left, right) = _bars(down), _bars(across)
+    if top and left:
+        # Bars on all sides look like a box on a backdrop, unless they are black and even.
+        proven = colour <= _DARK and abs(top - bottom) <= 2 and abs(left - right) <= 2
+    else:
+        # Between one pair of bars, the picture reaches the other two sides.
+        lines = down if top else across
+        proven = _lit_part(lines).shape[1] >= 0.96 * lines.shape[1]
+    return np.s_[top : height - bottom, left : width - right] if proven else np.s_[:, :]
 
 
 def _corner_level(image: Image) -> int | None:
@@ -88,14 +98,18 @@ def _luma(pixels: Image) -> NDArray[np.float32]:
     return np.asarray(pixels @ np.array([0.299, 0.587, 0.114], np.float32))
 
 
-def _between_bars(contrast: NDArray[np.float32]) -> slice:
-    """The rows between two bars, from how far each pixel is from the bars' colour."""
-    count, everything = len(contrast), slice(None)
-    # Bars on the other two sides are left out. An object on a backdrop is narrower than this.
+def _lit_part(contrast: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The columns from the first to the last that differ from the bars."""
     lit = np.flatnonzero((contrast > _FLAT).mean(axis=0) > 0.05)
-    if not lit.size or np.ptp(lit) < 0.6 * contrast.shape[1]:
-        return everything
-    contrast = contrast[:, lit[0] : lit[-1] + 1]
+    return contrast[:, lit[0] : lit[-1] + 1] if lit.size else contrast[:, :0]
+
+
+def _bars(contrast: NDArray[np.float32]) -> tuple[int, int]:
+    """The rows in a top and a bottom bar, from how far each pixel is from the bars' colour."""
+    count, columns = contrast.shape
+    contrast = _lit_part(contrast)
+    if contrast.shape[1] < 0.6 * columns:
+        return 0, 0
     sides = contrast, contrast[::-1]
     top, bottom = (_bar_edge(side) for side in sides)
     # Where the scene is dark along one bar, the other's thickness tells where it ends.
@@ -103,13 +117,15 @@ def _between_bars(contrast: NDArray[np.float32]) -> slice:
     thinner = min(top, bottom)
     if abs(top - bottom) > _RINGING and _is_lit(sides[bottom > top][thinner + 1]):
         top = bottom = thinner
-    if not top or count - top - bottom < count / 5 or not 1 / 3 < top / bottom < 3:
-        return everything
+    if max(top, bottom) <= _THINNEST * count:
+        return 0, 0
+    if count - top - bottom < count / 5 or not 1 / 3 < top / bottom < 3:
+        return 0, 0
     for side, edge in zip(sides, (top, bottom), strict=True):
         bar = side[: max(1, edge - _RINGING)]
         if (bar <= _FLAT).mean() < 0.85 or not _is_lit(side[edge + 1]):
-            return everything
-    return slice(top, count - bottom)
+            return 0, 0
+    return top, bottom
 
 
 def _is_lit(contrast: NDArray[np.float32]) -> bool:
