@@ -24,7 +24,7 @@ def test_a_pair_becomes_metres(stereo, tmp_path, rig):
     (result,) = json.loads(ran.out)["results"]
     assert (ran.status, result["kind"], result["notes"]) == (0, "metric", [])
     names = {"left.preview.png", "left.disparity.pfm", "left.depth.png", "left.points.ply"}
-    assert {path.name for path in (tmp_path / "depth-out").iterdir()} == names
+    assert {path.name for path in (tmp_path / "depth-out").glob("[!.]*")} == names
     depth = read_png16(tmp_path / "depth-out/left.depth.png", scale=1000)
     np.testing.assert_allclose([depth[60, 80], depth[20, 30]], [2, 4], rtol=0.04)
     assert np.isnan(depth[45:75, 56:58]).mean() > 0.8  # the right camera cannot see there
@@ -60,6 +60,16 @@ def test_min_confidence_zero_keeps_every_pixel(stereo, tmp_path):
         ("left.png right.png -o calib.txt", "is a file"),
         ("left.png .", "only one is a folder"),
         ("left.png", "give the right view"),
+        (". --save preview.mp4", "--save preview.mp4 has no effect"),
+        (". --smooth", "--smooth has no effect"),
+        ("left.png right.png --no-smooth", "--no-smooth has no effect"),
+        ("camera:99 --smooth", "--smooth has no effect"),
+        ("left.png right.png --frames 3", "--frames has no effect"),
+        ("left.png right.png --sequence", "--sequence has no effect"),
+        ("left.png right.png --layout over-under", "--layout has no effect"),
+        ("left.png right.png --calib calib.txt --fov 60", "--fov has no effect"),
+        ("left.png right.png --save preview.png --min-confidence 0.9", "--min-confidence has no"),
+        ("left.png right.png --workers 2", "--workers has no effect"),
     ],
 )
 def test_bad_input_gives_one_line_and_no_output(stereo, tmp_path, arguments, words):
@@ -78,7 +88,31 @@ def test_a_textureless_pair_gives_an_empty_cloud(stereo, tmp_path):
     for name, level in ("a.png", 120), ("b.png", 122):
         box_scene.write(tmp_path / name, np.full((120, 160), level, np.uint8))
     ran = stereo("a.png", "b.png", *METRES, "--json")
-    assert json.loads(ran.out)["results"][0]["trusted_share"] == 0
+    (result,) = json.loads(ran.out)["results"]
+    assert (result["trusted_share"], result["status"]) == (0, "blind")
+    assert "status blind" in stereo("a.png", "b.png", "--save", "info.json").out
+    assert json.loads((tmp_path / "depth-out/a.info.json").read_text())["status"] == "blind"
+
+
+def test_a_far_scene_gets_a_file_that_holds_it(stereo, tmp_path):
+    far = "left.png", "right.png", "--focal", 200, "--baseline", 5
+    assert "beyond 65.535 m" in stereo(*far).out
+    assert read_map(tmp_path / "depth-out/left.depth.npy")[60, 80] == pytest.approx(100, rel=0.04)
+    named = stereo(*far, "--save", "depth.png")
+    assert (named.status, "100% of the values" in named.err) == (1, True)
+    assert not (tmp_path / "depth-out/left.depth.png").exists()
+
+
+@pytest.mark.parametrize("inputs", ["in/left in/right", "in", "in/left/%d.png in/right/%d.png"])
+def test_a_sequence_of_pairs_leaves_out_a_lone_view(stereo, tmp_path, inputs):
+    for number in 8, 9, 10:
+        for side, view in zip(("left", "right"), box_scene.pair(box=number), strict=True):
+            box_scene.write(tmp_path / f"in/{side}/{number}.png", view)
+    (tmp_path / "in/right/9.png").unlink()
+    ran = stereo(*inputs.split(), "--sequence", "--save", "disparity.npy")
+    assert "no partner" in ran.out
+    frames = sorted(tmp_path.glob("depth-out/*.disparity/*"))
+    assert [round(read_map(frame)[60, 80]) for frame in frames] == [8, 10]
 
 
 def test_two_folders_match_by_name_and_report_a_lone_view(stereo, tmp_path):
@@ -103,7 +137,16 @@ def test_the_demo_scores_well_and_writes_what_it_lists(tmp_path, capfd):
     facts = json.loads(box_scene.run(capfd, "demo", "-o", tmp_path, "--json").out)
     assert facts["scores"]["bad-2"] < 10
     assert facts["depth_range"] == pytest.approx([2.1, 4.9], abs=0.25)
-    assert sorted(facts["outputs"]) == sorted(map(str, tmp_path.iterdir()))
+    assert sorted(facts["outputs"]) == sorted(map(str, tmp_path.glob("[!.]*")))
+
+
+def test_the_demo_keeps_a_file_that_is_not_its_own(tmp_path, capfd):
+    (tmp_path / "motorcycle.mesh.glb").write_text("sculpted")
+    assert (
+        "motorcycle-2.error.png"
+        in box_scene.run(capfd, "demo", "-o", tmp_path, "--model", "sgm").out
+    )
+    assert (tmp_path / "motorcycle.mesh.glb").read_text() == "sculpted"
 
 
 def test_help_imports_nothing_heavy():

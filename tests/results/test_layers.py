@@ -107,3 +107,23 @@ def test_only_unknown_is_black():
     colours = plots.colorize(np.array([[np.nan, -np.inf, 0, 1, np.inf]], np.float32), (0, 1))[0]
     assert colours.any(axis=1).tolist() == [False, True, True, True, True]
     np.testing.assert_array_equal(colours[[1, 4]], colours[[2, 3]])
+
+
+@pytest.mark.parametrize(("layer", "of"), [("depth.png", "depth"), ("disparity.png", "disparity")])
+def test_a_named_png_warns_of_what_it_loses_and_refuses_to_lose_most(tmp_path, layer, of):
+    result = box_scene.exact()
+    getattr(result, of)[:30] = 300
+    with pytest.warns(UserWarning, match="25% of the values"):
+        result.save(tmp_path, layer)
+    getattr(result, of)[:90] = 300
+    with pytest.raises(InputError, match="75% of the values"):
+        result.save(tmp_path / f"far.{layer}")
+    assert [path.name for path in tmp_path.iterdir()] == [f"result.{layer}"]
+
+
+@pytest.mark.parametrize(("rows", "files"), [(0, ["png"]), (30, ["npy", "png"]), (90, ["npy"])])
+def test_the_usual_files_hold_every_depth(tmp_path, rows, files):
+    result = box_scene.exact()
+    result.depth[:rows] = 100
+    result.save(tmp_path)
+    assert sorted(path.suffix[1:] for path in tmp_path.glob("*.depth.*")) == files

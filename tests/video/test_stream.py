@@ -2,13 +2,14 @@ import socket
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from playdepth import InputError, Kind
+import playdepth
+from playdepth import Kind, Status
 from playdepth.formats.plots import inverse_depth
-from playdepth.sources.addresses import Live, parse_source
 from playdepth.stereo.rectification import rectifier as stereo
 from playdepth.video.smoothing import FlickerFilter
 from playdepth.video.stream import Stream
@@ -48,18 +49,10 @@ def test_two_videos_and_over_under(tmp_path):
         for side in (0, 1)
     ]
     stacked = box_scene.write_video(tmp_path / "stacked.mkv", frames(3, np.vstack))
-    for sources, codes in ([stacked], []), (views, ["unequal-lengths"]):
+    for sources, codes in ([stacked], ["split"]), (views, ["unequal-lengths"]):
         results = [frame.result for frame in Stream("sgm", RIG).run(*sources)]
         assert [result.depth[ON_BOX] for result in results] == pytest.approx([2] * 3, rel=0.04)
         assert [note.code for note in results[0].notes] == codes
-
-
-def test_videos_of_different_rates_are_refused(tmp_path):
-    views = [
-        box_scene.write_video(tmp_path / f"{rate}.mp4", frames(2), rate=rate) for rate in (25, 30)
-    ]
-    with pytest.raises(InputError, match="recorded together"):
-        list(Stream("sgm").run(*views))
 
 
 def test_opening_titles_get_no_depth_and_do_not_end_the_video(tmp_path):
@@ -68,18 +61,8 @@ def test_opening_titles_get_no_depth_and_do_not_end_the_video(tmp_path):
     first, *others = Stream("sgm", RIG, layout="side-by-side").run(video)
     assert np.isnan(first.result.depth).all()
     assert [note.code for note in first.result.notes] == ["refused"]
+    assert first.result.status == "blind"
     assert [frame.number for frame in others] == [1, 2]
-
-
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_rotation_metadata_is_honoured(tmp_path, turns):
-    upright = np.zeros((64, 96, 3), np.uint8)
-    upright[:20, :30] = 255
-    video = box_scene.write_video(
-        tmp_path / "a.mov", [np.rot90(upright, -turns)], rotation=90 * turns
-    )
-    (frame,) = Stream(box_scene.Ramp()).run(video)
-    np.testing.assert_array_equal(frame.result.image > 128, upright > 128)
 
 
 def test_a_cut_starts_a_new_shot_that_owes_nothing_to_the_last(tmp_path):
@@ -153,10 +136,32 @@ def test_a_live_stream_drops_frames_and_is_not_smoothed():
     assert len(seen) < 40
 
 
-def test_sources_are_told_apart_and_passwords_are_not_shown(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "7").mkdir()
-    assert parse_source("7").is_dir()
-    assert parse_source("0") == parse_source(0) == parse_source("camera:0") == Live("0")
-    assert parse_source("camera:1@2560x720") == Live("1", "2560x720")
-    assert str(parse_source("rtsp://me:p@ss@camera.example/a?key=1")) == "rtsp://camera.example/a"
+def test_nothing_is_carried_into_a_blind_frame_or_across_it():
+    seen, flicker = box_scene.exact(), FlickerFilter()
+    nothing = np.zeros_like(seen.confidence)
+    blind = replace(
+        seen, disparity=nothing + 30, confidence=nothing, measured=nothing > 0, status=Status.BLIND
+    )
+    after = replace(seen, disparity=seen.disparity + 20, confidence=nothing + 0.6)
+    results = [flicker(result) for result in (seen, seen, blind, after)]
+    assert results[2:] == [blind, after]
+    assert flicker.shot == 0
+
+
+def test_a_folder_is_a_sequence_and_is_smoothed(tmp_path):
+    for number, frame in enumerate(frames(3)):
+        box_scene.write(tmp_path / f"{number + 9}.png", frame)
+    smoothed, raw = (list(Stream("sgm", RIG).run(tmp_path, smooth=on)) for on in (True, False))
+    assert [(frame.number, frame.time) for frame in raw] == [(0, 0), (1, 1 / 30), (2, 2 / 30)]
+    assert not np.array_equal(smoothed[2].result.disparity, raw[2].result.disparity)
+
+
+def test_the_manuals_example_never_takes_blindness_for_a_clear_path(tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs/video.md").read_text(encoding="utf-8")
+    example = manual.split("```python")[1].split("```")[0]
+    video = box_scene.write_video(tmp_path / "a.mp4", [*frames(1), 0 * frames(1)[0]])
+    monkeypatch.setattr(playdepth, "read_rig", lambda path: RIG, raising=False)
+    exec(example.replace('"camera:0"', "video"), {"playdepth": playdepth, "video": video})
+    seen, dark = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
+    assert 1.5 < seen < 2.1
+    assert dark == 0

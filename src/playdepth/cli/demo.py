@@ -24,7 +24,10 @@ def command(
     """Depth for a real stereo pair, with pictures, a cloud in metres and its score."""
     from playdepth.estimators.by_name import DEFAULT_STEREO, load
     from playdepth.evaluation import evaluate
+    from playdepth.outputs.outcome import noting_the_name
     from playdepth.results.layers import summary
+    from playdepth.runtime.atomic import drafting
+    from playdepth.runtime.ownership import Claim
 
     sample = _motorcycle()
     estimator = load(model or DEFAULT_STEREO)
@@ -33,10 +36,11 @@ def command(
     if not as_json:
         print("Matching Middlebury's Motorcycle pair.")
     result = estimator.predict(sample.left, sample.right, sample.rig)
-    files = result.save(output, *_LAYERS, stem=sample.name)
-    report = evaluate(estimator, [sample], error_images=output)
-    files.append(output / f"{sample.name}.error.png")
-    facts = summary(result)
+    with drafting(output) as draft:
+        result.save(draft, *_LAYERS, stem=sample.name)
+        report = evaluate(estimator, [sample], error_images=draft)
+        published = Claim(output, sample.name, owner="demo").publish(draft, summary(result))
+    facts, files = noting_the_name(published, sample.name), published.paths
     if as_json:
         scores = {"scores": report.as_dict()["scores"], "outputs": list(map(str, files))}
         print(json.dumps({"model": estimator.name, **facts, **scores}, indent=2))

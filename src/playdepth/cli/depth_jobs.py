@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -13,7 +14,8 @@ from playdepth.cli.progress import progress_bar
 from playdepth.runtime.errors import PlaydepthError
 
 if TYPE_CHECKING:
-    from playdepth.outputs.batch import Job, Outcome
+    from playdepth.outputs.job import Job
+    from playdepth.outputs.outcome import Outcome
 
 DEFAULT_FOLDER = Path("depth-out")
 BATCHES = "Folders and video"
@@ -40,10 +42,21 @@ Threads = Annotated[
     int | None, typer.Option(min=1, help="The model's threads; all cores if unset.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the same facts as JSON.")]
-Smooth = Annotated[
+Sequence = Annotated[
     bool,
     typer.Option(
-        help="Filter a video file's flicker. Live input never is.", rich_help_panel=BATCHES
+        "--sequence",
+        help="Take a folder's images as the frames of one video. shot.%04d.png always is one.",
+        rich_help_panel=BATCHES,
+    ),
+]
+Smooth = Annotated[
+    bool | None,
+    typer.Option(
+        "--smooth/--no-smooth",
+        help="Filter a video's flicker, as is usual. Live input never is.",
+        show_default=False,
+        rich_help_panel=BATCHES,
     ),
 ]
 Frames = Annotated[
@@ -68,38 +81,46 @@ def given(**options: Any) -> dict[str, Any]:
 
 
 def run_batch(
-    job: Job, inputs: Sequence[str], *, as_json: bool, redo: bool, workers: int, ray: str | None
+    job: Job,
+    inputs: list[str],
+    *,
+    sequence: bool,
+    as_json: bool,
+    redo: bool,
+    workers: int,
+    ray: str | None,
 ) -> None:
+    from playdepth.cli.idle_options import refuse_idle_options
     from playdepth.outputs.batch import Batch
 
-    batch = Batch(job, inputs)
+    batch = Batch(job, inputs, sequence=sequence)
+    refuse_idle_options(batch, sequence=sequence, workers=workers, ray=ray, as_json=as_json)
     count = len(batch.items)
-    long = count > 1 or batch.items[0].is_video
-    outcomes = []
-    label = "Inputs" if batch.resumes else "Frames"
-    with progress_bar(label) if long else nullcontext(None) as show:
+    long = count > 1 or batch.items[0].kind.is_sequence
+    tally, results = _Tally(), {}
+    with progress_bar("Inputs" if batch.resumes else "Frames") if long else nullcontext() as show:
         for outcome in batch.run(redo=redo, workers=workers, ray=ray, progress=show):
-            outcomes.append(outcome)
+            tally.add(outcome)
+            if as_json:
+                results[outcome.item] = outcome.as_dict()
             if show:
-                show(len(outcomes), count)
+                show(tally.done + tally.failed, count)
             if outcome.error and batch.resumes:
                 say(f"error: {outcome.error}", sys.stderr)
-    order = {item: index for index, item in enumerate(batch.items)}
-    outcomes.sort(key=lambda outcome: order[outcome.item])
-    failed = [outcome for outcome in outcomes if outcome.error]
     if as_json:
-        results = [outcome.as_dict() for outcome in outcomes]
-        print(json.dumps({"model": job.model, "failed": len(failed), "results": results}, indent=2))
+        in_order = [results[item] for item in batch.items]
+        report = {"model": job.model, "failed": tally.failed, "results": in_order}
+        print(json.dumps(report, indent=2))
     elif batch.resumes:
-        _print_batch(outcomes, job.folder)
-    elif not failed:
-        print_result(str(batch.items[0].sources[0]), outcomes[0].facts, outcomes[0].outputs)
-    if failed:
-        summary = f"{len(failed)} of {count} inputs failed."
-        raise PlaydepthError(summary if batch.resumes else failed[0].error)
+        tally.print(job.folder)
+    elif not outcome.error:
+        print_result(str(outcome.item.addresses[0]), outcome.facts, outcome.outputs)
+    if tally.failed:
+        summary = f"{tally.failed} of {count} inputs failed."
+        raise PlaydepthError(summary if batch.resumes else outcome.error)
 
 
-def print_result(name: str, facts: dict[str, Any], files: Sequence[Path]) -> None:
+def print_result(name: str, facts: dict[str, Any], files: Iterable[Path]) -> None:
     parts = [f"{facts['width']}x{facts['height']}"]
     if "frames" in facts:
         parts.append(f"{facts['frames']} frames at {facts['frames_per_second']:.1f} a second")
@@ -108,8 +129,9 @@ def print_result(name: str, facts: dict[str, Any], files: Sequence[Path]) -> Non
         parts.append("relative depth (not metres)")
     elif span := facts.get("depth_range"):
         parts.append(f"depth from {span[0]:.3g} to {span[1]:.3g} m")
-    if facts.get("trusted_share", 1) < 1:
+    if facts["trusted_share"] < 1:
         parts.append(f"{facts['trusted_share']:.0%} of pixels kept for 3D")
+    parts.append(f"status {facts['status']}{_troubles(facts.get('frames_by_status', {}))}")
     say(f"{name}: {', '.join(parts)}")
     for note in facts["notes"]:
         say(f"  note: {note['text']}")
@@ -117,17 +139,39 @@ def print_result(name: str, facts: dict[str, Any], files: Sequence[Path]) -> Non
         say(f"  wrote {path}")
 
 
-def _print_batch(outcomes: list[Outcome], folder: Path) -> None:
-    inputs_by_note: dict[str, list[str]] = {}
-    for outcome in outcomes:
-        for note in outcome.facts.get("notes", ()):
-            inputs_by_note.setdefault(note["text"], []).append(str(outcome.item.sources[0]))
-    for text, (first, *others) in inputs_by_note.items():
-        say(f"note: {first}{f' and {len(others)} more' if others else ''}: {text}")
-    done = sum(outcome.error is None for outcome in outcomes)
-    skipped = sum(outcome.skipped for outcome in outcomes)
-    earlier = f" ({skipped} from an earlier run; --redo does them again)" if skipped else ""
-    say(f"{done} of {len(outcomes)} inputs are done, in {folder}{earlier}")
+class _Tally:
+    """What a batch prints at its end. It keeps no outcome, so memory stays flat."""
+
+    def __init__(self) -> None:
+        self.done = self.failed = self._skipped = 0
+        self._statuses: Counter[str] = Counter()
+        self._notes: Counter[str] = Counter()
+        self._first_input: dict[str, str] = {}
+
+    def add(self, outcome: Outcome) -> None:
+        if outcome.error:
+            self.failed += 1
+            return
+        self.done += 1
+        self._skipped += outcome.skipped
+        self._statuses[outcome.facts["status"]] += 1
+        for note in outcome.facts["notes"]:
+            self._notes[note["text"]] += 1
+            self._first_input.setdefault(note["text"], str(outcome.item.addresses[0]))
+
+    def print(self, folder: Path) -> None:
+        for text, count in self._notes.items():
+            others = f" and {count - 1} more" if count > 1 else ""
+            say(f"note: {self._first_input[text]}{others}: {text}")
+        done = f"{self.done} of {self.done + self.failed} inputs are done"
+        earlier = f" ({self._skipped} from an earlier run; --redo does them again)"
+        say(f"{done}{_troubles(self._statuses)}, in {folder}{earlier if self._skipped else ''}")
+
+
+def _troubles(counts: Mapping[str, int]) -> str:
+    """Such as " (2 degraded, 1 blind)"."""
+    parts = [f"{count} {status}" for status, count in counts.items() if count and status != "ok"]
+    return f" ({', '.join(parts)})" if parts else ""
 
 
 def say(line: str, file: TextIO | None = None) -> None:

@@ -48,7 +48,8 @@ def command(
         Path | None,
         typer.Option(
             metavar="FILE|DIR",
-            help="Depth for some pixels: NPY, PFM or EXR in metres, or PNG in millimetres.",
+            help="Depth for some pixels: floats in metres (NPY, PFM, EXR), or integers in "
+            "millimetres (PNG, NPY).",
             rich_help_panel=_METRES,
         ),
     ] = None,
@@ -58,7 +59,8 @@ def command(
     ] = None,
     threads: shared.Threads = None,
     as_json: shared.AsJson = False,
-    smooth: shared.Smooth = True,
+    sequence: shared.Sequence = False,
+    smooth: shared.Smooth = None,
     frames: shared.Frames = None,
     redo: shared.Redo = False,
     workers: shared.Workers = 1,
@@ -66,7 +68,9 @@ def command(
 ) -> None:
     """Depth from single photos, folders or video."""
     from playdepth.estimators.by_name import DEFAULT_MONO
-    from playdepth.outputs.batch import Job
+    from playdepth.outputs.job import Job
+    from playdepth.outputs.scale import KnownScale
+    from playdepth.sources.interface import Reading
 
     depths = [_numbers(text, "--known-depth", _DEPTH_FORM) for text in known_depth or ()]
     length = None
@@ -75,19 +79,18 @@ def command(
         length = (x1, y1), (x2, y2), metres
     job = Job(
         model or DEFAULT_MONO,
-        views=1,
+        Reading(views=1, fov=fov),
         folder=output,
         options=shared.given(threads=threads, encoder=encoder and encoder.absolute()),
         layers=tuple(save or ()),
         min_confidence=min_confidence,
-        fov=fov,
-        known_depths={(x, y): metres for x, y, metres in depths},
-        known_length=length,
-        sparse_depth=sparse_depth,
+        scale=KnownScale({(x, y): metres for x, y, metres in depths}, length, sparse_depth),
         smooth=smooth,
         max_frames=frames,
     )
-    shared.run_batch(job, inputs, as_json=as_json, redo=redo, workers=workers, ray=ray)
+    shared.run_batch(
+        job, inputs, sequence=sequence, as_json=as_json, redo=redo, workers=workers, ray=ray
+    )
 
 
 def _numbers(text: str, option: str, form: str) -> list[float]:

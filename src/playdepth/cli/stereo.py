@@ -34,15 +34,21 @@ def command(
     ] = None,
     max_disparity: Annotated[int | None, typer.Option(help="Its near end, in pixels.")] = None,
     layout: Annotated[
-        Literal["side-by-side", "over-under"] | None,
-        typer.Option(metavar="LAYOUT", help="side-by-side or over-under; guessed if unset."),
+        Literal["side-by-side", "over-under", "half-side-by-side", "half-over-under", "anaglyph"]
+        | None,
+        typer.Option(
+            metavar="LAYOUT",
+            help="side-by-side, over-under, half-side-by-side, half-over-under or anaglyph; "
+            "guessed if unset.",
+        ),
     ] = None,
     checks: Annotated[
         bool, typer.Option(help="Notice and repair swapped, drifted and unrelated views.")
     ] = True,
     threads: shared.Threads = None,
     as_json: shared.AsJson = False,
-    smooth: shared.Smooth = True,
+    sequence: shared.Sequence = False,
+    smooth: shared.Smooth = None,
     frames: shared.Frames = None,
     redo: shared.Redo = False,
     workers: shared.Workers = 1,
@@ -51,11 +57,13 @@ def command(
     """Depth from stereo pairs, folders, video or a camera."""
     from playdepth.estimators.by_name import DEFAULT_STEREO
     from playdepth.formats.pairs import Layout
-    from playdepth.outputs.batch import Job
+    from playdepth.outputs.job import Job
+    from playdepth.sources.interface import Reading
 
+    rig = rigs.rig_from(calib, focal, baseline)
     job = Job(
         model or DEFAULT_STEREO,
-        views=2,
+        Reading(2, rig, fov, Layout(layout) if layout else None),
         folder=output,
         options=shared.given(
             min_disparity=min_disparity,
@@ -65,11 +73,10 @@ def command(
         ),
         layers=tuple(save or ()),
         min_confidence=min_confidence,
-        rig=rigs.rig_from(calib, focal, baseline),
-        fov=fov,
-        layout=Layout(layout) if layout else None,
         smooth=smooth,
         max_frames=frames,
     )
     inputs = [left] if right is None else [left, right]
-    shared.run_batch(job, inputs, as_json=as_json, redo=redo, workers=workers, ray=ray)
+    shared.run_batch(
+        job, inputs, sequence=sequence, as_json=as_json, redo=redo, workers=workers, ray=ray
+    )

@@ -39,18 +39,29 @@ def read_map(path: Path) -> Map:
 def read_depth(path: Path, *, scale: float | None = None) -> Map:
     """Metres from a PNG, NPY, PFM or EXR file that stores `scale` units a metre.
 
-    Unless told, floats are metres and integers millimetres. Sensors mark a missing integer with 0
-    or with the largest of its type, so both are NaN.
+    Unless told, floats are metres and integers millimetres.
     """
-    readers = {".png": _grey_samples, ".npy": _npy_samples}
-    stored = readers.get(path.suffix.lower(), read_map)(path)
-    if stored.dtype.kind == "f":
-        return np.divide(stored, scale or 1, dtype=np.float32)
+    stored = read_samples(path)
+    if stored.ndim != 2:
+        raise InputError(f"{path} is a colour picture. Give the grey file that holds the values.")
     if stored.itemsize == 1 and scale is None:
         raise InputError(f"{path} has 8 bits, too few for millimetres. Give 16-bit or float depth.")
-    depth = np.divide(stored, scale or 1000, dtype=np.float32)
-    depth[(stored <= 0) | (stored == np.iinfo(stored.dtype).max) | (stored == 65535)] = np.nan
-    return depth
+    return without_holes(stored) / np.float32(scale or (1 if stored.dtype.kind == "f" else 1000))
+
+
+def read_samples(path: Path) -> np.ndarray:
+    """The numbers in an NPY, PFM, EXR, PNG or TIFF file, of their stored type."""
+    readers = {".npy": _npy_samples, ".pfm": read_pfm, ".exr": read_exr}
+    return readers.get(path.suffix.lower(), read_png_samples)(path)
+
+
+def without_holes(stored: np.ndarray) -> Map:
+    """As floats. Sensors mark a missing integer with 0 or with their largest, so both are NaN."""
+    values = stored.astype(np.float32)
+    if stored.dtype.kind != "f":
+        largest = np.iinfo(stored.dtype).max
+        values[(stored <= 0) | (stored == largest) | (stored == 65535)] = np.nan
+    return values
 
 
 def read_pfm(path: Path) -> Map:
@@ -140,17 +151,12 @@ def read_png_samples(path: Path) -> np.ndarray:
 
 def read_png16(path: Path, *, scale: float) -> Map:
     """Stored integers divided by `scale`, with NaN for 0."""
-    samples = _grey_samples(path)
-    values = np.divide(samples, scale, dtype=np.float32)
-    values[samples == 0] = np.nan
-    return values
-
-
-def _grey_samples(path: Path) -> np.ndarray:
     samples = read_png_samples(path)
     if samples.ndim != 2:
         raise InputError(f"{path} is a colour picture. Give the grey PNG that holds the values.")
-    return samples
+    values = np.divide(samples, scale, dtype=np.float32)
+    values[samples == 0] = np.nan
+    return values
 
 
 def write_png16(path: Path, values: Map, *, scale: float) -> None:

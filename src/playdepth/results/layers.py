@@ -1,9 +1,11 @@
 """A prediction as files. Each layer is named `layer.ext`, and has one line in `LAYERS`."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,10 @@ from playdepth.formats.png import write_png
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Grey, Image, Map
 from playdepth.geometry.surface import Mesh, PointCloud
+from playdepth.results.overflow import KITTI_STEPS, MILLIMETRES, PNG16, Loss
 from playdepth.runtime.atomic import replacing
 from playdepth.runtime.errors import InputError
+from playdepth.runtime.notes import Note
 from playdepth.runtime.threads import for_each
 
 MAX_PREVIEW_SIDE = 2560
@@ -33,7 +37,7 @@ class Layers:
     result: DepthMap
     min_confidence: float | None = None
 
-    @property
+    @cached_property
     def depth(self) -> Map:
         """Metres from stereo leave out what was not measured well. Other depth is dense."""
         result = self.result
@@ -77,6 +81,13 @@ class Layers:
     def mesh(self) -> Mesh:
         return self.result.mesh(min_confidence=self.min_confidence)
 
+    def write(self, files: Mapping[Path, str]) -> None:
+        """Each file's layer, on every core."""
+        for_each(lambda path: LAYERS[files[path]](path, self), list(files))
+
+    def loss(self, layer: str) -> Loss:
+        return Loss.of(layer, self.depth if layer == "depth.png" else self.disparity)
+
     def write_inverse(self, path: Path) -> None:
         nearness = self.nearness
         write_inverse(path, nearness, self.full_span(nearness))
@@ -108,11 +119,11 @@ def write_json(path: Path, content: Mapping[str, Any]) -> None:
 LAYERS: dict[str, Callable[[Path, Layers], None]] = {
     "depth.npy": lambda path, of: maps.write_npy(path, of.depth),
     "depth.exr": lambda path, of: maps.write_exr(path, of.depth),
-    "depth.png": lambda path, of: maps.write_png16(path, of.depth, scale=1000),
+    "depth.png": lambda path, of: maps.write_png16(path, of.depth, scale=MILLIMETRES),
     "inverse.png": lambda path, of: of.write_inverse(path),
     "disparity.pfm": lambda path, of: maps.write_pfm(path, of.disparity),
     "disparity.npy": lambda path, of: maps.write_npy(path, of.disparity),
-    "disparity.png": lambda path, of: maps.write_png16(path, of.disparity, scale=256),
+    "disparity.png": lambda path, of: maps.write_png16(path, of.disparity, scale=KITTI_STEPS),
     "points.ply": lambda path, of: write_ply(path, of.points),
     "points.glb": lambda path, of: write_glb(path, of.points),
     "mesh.ply": lambda path, of: write_ply(path, of.mesh),
@@ -125,11 +136,8 @@ LAYERS: dict[str, Callable[[Path, Layers], None]] = {
 }
 
 VIDEO_PREVIEW = "preview.mp4"
-USUAL_LAYERS = (
-    *("preview.png", "inverse.png", "depth.png", "depth.npy", "disparity.pfm"),
-    *("points.ply", "mesh.glb", "info.json", VIDEO_PREVIEW),
-)
-"""Every layer that an image or a video may get without asking for it."""
+FILTERED = ("depth", "points", "mesh", "info")
+"""The layers that `min_confidence` changes."""
 
 # What a file name that names no layer is taken to mean.
 _LAYER_OF_SUFFIX = {
@@ -143,12 +151,35 @@ _LAYER_OF_SUFFIX = {
 }
 
 
-def default_layers(result: DepthMap) -> list[str]:
-    if result.disparity is None:
-        numbers = ["depth.npy"] if result.kind == Kind.METRIC else []
-        return ["preview.png", "inverse.png", *numbers, "mesh.glb"]
-    numbers = ["depth.png"] if result.kind == Kind.METRIC else ["inverse.png"]
-    return ["preview.png", "disparity.pfm", *numbers, "points.ply"]
+def default_layers(result: DepthMap, *, sequence: bool = False) -> list[str]:
+    """What is written unasked. `fit_layers` then makes room for values that a PNG cannot hold."""
+    metric, stereo = result.kind == Kind.METRIC, result.disparity is not None
+    if sequence:
+        numbers = "depth.png" if metric else "disparity.pfm" if stereo else "inverse.png"
+        return [VIDEO_PREVIEW, numbers, "info.json"]
+    if stereo:
+        numbers = "depth.png" if metric else "inverse.png"
+        return ["preview.png", "disparity.pfm", numbers, "points.ply"]
+    return ["preview.png", "inverse.png", *(["depth.npy"] if metric else []), "mesh.glb"]
+
+
+def fit_layers(of: Layers, layers: Iterable[str], *, named: bool) -> tuple[list[str], list[Note]]:
+    """The layers to write, and notes on what a PNG among them cannot hold.
+
+    A usual PNG is joined by a file that holds the rest, or gives way to it. A `named` one stays.
+    """
+    fitted, notes = list(layers), []
+    for loss in [of.loss(layer) for layer in fitted if layer in PNG16]:
+        if not loss.matters:
+            continue
+        if named:
+            loss.refuse_if_most()
+        else:
+            fitted.append(loss.wider)
+            if loss.is_most:
+                fitted.remove(loss.layer)
+        notes.append(loss.note(kept=loss.wider in fitted))
+    return fitted, notes
 
 
 def parse_layers(names: Iterable[str], known: Iterable[str] = LAYERS) -> tuple[str, ...]:
@@ -163,11 +194,20 @@ def parse_layers(names: Iterable[str], known: Iterable[str] = LAYERS) -> tuple[s
     return layers
 
 
-def files_for(result: DepthMap, target: Path, layers: Iterable[str], stem: str) -> dict[Path, str]:
+def files_for(
+    result: DepthMap,
+    target: Path,
+    layers: Iterable[str],
+    stem: str,
+    min_confidence: float | None = None,
+) -> dict[Path, str]:
     """Each file to write, with its layer. `target` is a folder, or else the one file."""
     layers, suffix = parse_layers(layers), target.suffix.lower()
     if layers or suffix not in _LAYER_OF_SUFFIX or target.is_dir():
-        return {target / f"{stem}.{layer}": layer for layer in layers or default_layers(result)}
+        if not layers:
+            of = Layers(result, min_confidence)
+            layers, _ = fit_layers(of, default_layers(result), named=False)
+        return {target / f"{stem}.{layer}": layer for layer in layers}
     named = [layer for layer in LAYERS if target.name.lower().endswith(layer)]
     return {target: named[0] if named else _LAYER_OF_SUFFIX[suffix]}
 
@@ -188,14 +228,16 @@ def check_layers(result: DepthMap, layers: Iterable[str]) -> None:
 def write(
     result: DepthMap, files: Mapping[Path, str], *, min_confidence: float | None = None
 ) -> None:
-    """Write each file's layer. No file appears until all of them are complete."""
+    """Write each file's layer, all or none. Values that no file can hold give a warning."""
     check_layers(result, files.values())
-    layers = Layers(result, min_confidence)
+    of = Layers(result, min_confidence)
+    for note in fit_layers(of, files.values(), named=True)[1]:
+        if not note.facts["kept"]:
+            warnings.warn(note, stacklevel=3)
     for folder in {path.parent for path in files}:
         folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as drafts:
-        tasks = [(drafts.enter_context(replacing(path)), layer) for path, layer in files.items()]
-        for_each(lambda task: LAYERS[task[1]](task[0], layers), tasks)
+        of.write({drafts.enter_context(replacing(path)): layer for path, layer in files.items()})
 
 
 def summary(result: DepthMap, min_confidence: float | None = None) -> dict[str, Any]:
@@ -209,6 +251,7 @@ def summary(result: DepthMap, min_confidence: float | None = None) -> dict[str, 
         "width": width,
         "height": height,
         "kind": str(result.kind),
+        "status": str(result.status),
         "trusted_share": np.count_nonzero(trusted) / trusted.size,
         "depth_range": list(plots.value_range(depths[None], tail=1)) if depths.size else None,
         "camera": camera,

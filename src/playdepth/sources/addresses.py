@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _CAMERA = re.compile(r"camera:(?P<device>.+?)(@(?P<size>\d+x\d+))?")
-_URL = re.compile(r"(?P<scheme>[a-z][a-z0-9+]+)://(.*@)?(?P<place>[^?#]*).*", re.IGNORECASE)
+# One slash is enough: a mistyped URL, or one that has been through `Path`, holds secrets too.
+_URL = re.compile(r"(?!camera:)(?P<scheme>[a-z][a-z0-9+]+):/+(?P<rest>.*)", re.I | re.DOTALL)
+# A password may hold "/" and a path "@". Where both are possible, no host is matched.
+_HOST = re.compile(r"([^/?#]*@)?(?P<host>([\w.-]+|\[[\w:.%]+\])(:\d+)?)([/?#][^@]*)?")
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,24 +30,27 @@ class Live:
         return "camera" if self.is_camera else "stream"
 
     def __repr__(self) -> str:
-        """Without the password or token that a URL may hold."""
-        url = _URL.fullmatch(self.address)
-        return f"{url['scheme']}://{url['place']}" if url else f"camera:{self.address}"
+        """Of a URL, only the scheme and the host: cameras put secrets in every other part."""
+        if not (url := _URL.fullmatch(self.address)):
+            return f"camera:{self.address}"
+        place = _HOST.fullmatch(url["rest"])
+        return f"{url['scheme']}://{place['host'] if place else '...'}"
 
 
-type Source = Path | Live
+type Address = Path | Live
 
 
-def parse_source(source: str | int | os.PathLike[str] | Live) -> Source:
+def parse_address(address: str | int | os.PathLike[str] | Live) -> Address:
     """`camera:0`, `camera:0@2560x720`, `0`, `/dev/video0` and URLs are live. The rest are paths."""
-    if isinstance(source, Live):
-        return source
-    text = str(source) if isinstance(source, int) else os.fspath(source)
-    if _URL.fullmatch(text) or text.startswith(("/dev/video", "/dev/v4l/")):
+    if isinstance(address, Live):
+        return address
+    text = str(address) if isinstance(address, int) else os.fspath(address)
+    if isinstance(address, int) or text.startswith(("/dev/video", "/dev/v4l/")):
         return Live(text)
-    if isinstance(source, int) or (isinstance(source, str) and not os.path.lexists(text)):
-        if camera := _CAMERA.fullmatch(text):
-            return Live(camera["device"], camera["size"])
-        if text.isdecimal():
-            return Live(text)
-    return Path(text)
+    if os.path.lexists(text):
+        return Path(text)
+    if _URL.fullmatch(url := text.strip(" \t\r\n'\"")):
+        return Live(url)
+    if isinstance(address, str) and (camera := _CAMERA.fullmatch(text)):
+        return Live(camera["device"], camera["size"])
+    return Live(text) if isinstance(address, str) and text.isdecimal() else Path(text)

@@ -1,120 +1,105 @@
-"""What a command's arguments ask for, as items that each have an output name of their own."""
+"""What a command's arguments ask for, as items that each have an output name."""
 
 import os
-import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from playdepth.formats.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, list_files, natural_key
+from playdepth.formats.listing import natural_key
 from playdepth.runtime.errors import InputError
-from playdepth.sources.addresses import Live, Source, parse_source
-from playdepth.sources.pairing import Pairing, match_folders, match_sides
+from playdepth.sources.addresses import Address, Live, parse_address
+from playdepth.sources.folders import list_inputs
+from playdepth.sources.image_sequence import ImageSequence
+from playdepth.sources.interface import Source
+from playdepth.sources.kinds import SUFFIXES, Still, kind_of
+from playdepth.sources.pairing import match_listings, match_sides
 
-_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
-    """One image, pair, video or camera."""
+    """One image, pair, sequence or camera."""
 
-    sources: tuple[Source, ...]
-    """One, or left and right."""
+    kind: type[Source]
+    addresses: tuple[Address, ...]
     name: Path
     """Under the output folder; each output adds `.layer.ext` to it."""
     problem: str | None = None
     """Why it cannot be done, where that shows before any file is read."""
 
-    @property
-    def is_video(self) -> bool:
-        first = self.sources[0]
-        return isinstance(first, Live) or first.suffix.lower() in VIDEO_SUFFIXES
-
     def anchored(self) -> Item:
         """With absolute paths, for a worker that runs in another folder."""
-        sources = (path.absolute() if isinstance(path, Path) else path for path in self.sources)
-        return replace(self, sources=tuple(sources))
+        paths = (path.absolute() if isinstance(path, Path) else path for path in self.addresses)
+        return replace(self, addresses=tuple(paths))
 
 
-def mono_items(arguments: Sequence[str], is_output: Callable[[Path, Path], bool]) -> list[Item]:
-    """Files, folders and cameras. `is_output(path, folder)` marks what a listing leaves out."""
-    sources = [parse_source(argument) for argument in arguments]
-    paths = [source for source in sources if isinstance(source, Path)]
-    if len(paths) < len(sources):
-        if len(sources) > 1:
+def mono_items(arguments: Sequence[str], output: Path, *, sequence: bool = False) -> list[Item]:
+    """With `sequence`, each folder is one item, and so are several images together."""
+    addresses = [parse_address(argument) for argument in arguments]
+    paths = [address for address in addresses if isinstance(address, Path)]
+    if len(paths) < len(addresses):
+        if len(addresses) > 1:
             raise InputError("A camera or stream never ends, so give it as the only input.")
-        return [Item((sources[0],), Path(sources[0].stem))]
-    root = _common_folder(paths)
-    files: dict[Path, Path] = {}
+        return [_item(addresses)]
+    if sequence and len(paths) > 1 and all(kind_of([path]) is Still for path in paths):
+        frames = tuple(sorted(paths, key=natural_key))
+        return [Item(ImageSequence, frames, Path(ImageSequence.stem(frames[0])))]
+    searched = {path for path in paths if is_searched(path, sequence=sequence)}
+    root = _common_folder([path if path in searched else _absolute(path).parent for path in paths])
+    inputs: dict[Path, Path] = {}
     for path in paths:
-        for file in _listing(path, is_output) if path.is_dir() else [path]:
-            files.setdefault(_absolute(file), file)
-    return _named([Item((file,), full.relative_to(root)) for full, file in files.items()])
+        for each in list_inputs(path, SUFFIXES, output=output) if path in searched else [path]:
+            inputs.setdefault(_absolute(each), each)
+    return _named([_item([each], full.parent.relative_to(root)) for full, each in inputs.items()])
 
 
-def stereo_items(
-    left: str, right: str | None, is_output: Callable[[Path, Path], bool]
-) -> list[Item]:
-    sources = tuple(parse_source(argument) for argument in (left, right) if argument is not None)
-    folders = [source for source in sources if isinstance(source, Path) and source.is_dir()]
+def stereo_items(arguments: Sequence[str], output: Path, *, sequence: bool = False) -> list[Item]:
+    """`arguments` are a left and a right input, or one that holds both views."""
+    addresses = [parse_address(argument) for argument in arguments]
+    folders = [a for a in addresses if isinstance(a, Path) and is_searched(a, sequence=sequence)]
     if not folders:
-        item = Item(sources, Path(sources[0].stem))
-        if item.is_video != replace(item, sources=sources[-1:]).is_video:
-            raise InputError(f"Of {sources[0]} and {sources[1]}, only one is a video. Give a pair.")
-        return [item]
-    if len(folders) < len(sources):
-        raise InputError(
-            f"Of {sources[0]} and {sources[1]}, only one is a folder. Give two of a kind."
-        )
-    listings = [_listing(folder, is_output) for folder in folders]
+        return [_item(addresses)]
+    left, right = addresses[0], addresses[-1]
+    if len(folders) < len(addresses):
+        raise InputError(f"Of {left} and {right}, only one is a folder. Give two of a kind.")
+    root, listings = folders[0], [list_inputs(each, SUFFIXES, output=output) for each in folders]
     if len(folders) == 2:
-        pairing = match_folders(folders[0], folders[1], _SUFFIXES)
+        pairing = match_listings(root, listings[0], folders[1], listings[1])
         if not pairing.pairs:
             raise InputError(
                 f"No file in {left} has the same name as one in {right}. Name both views alike."
             )
-    elif not (pairing := match_sides(folders[0], listings[0])).pairs:
-        return _named([Item((file,), file.relative_to(folders[0])) for file in listings[0]])
-    return _paired(pairing, folders[0], {file for listing in listings for file in listing})
-
-
-def _paired(pairing: Pairing, root: Path, wanted: set[Path]) -> list[Item]:
-    pairs = [pair for pair in pairing.pairs if pair[0] in wanted]
-    items = _named([Item(pair, pair[0].relative_to(root)) for pair in pairs])
-    for path in sorted(wanted.intersection(pairing.unmatched), key=natural_key):
+    elif not (pairing := match_sides(root, listings[0])).pairs:
+        return _named([_item([file], file.parent.relative_to(root)) for file in listings[0]])
+    items = _named([_item(pair, pair[0].parent.relative_to(root)) for pair in pairing.pairs])
+    for path in sorted(pairing.unmatched, key=natural_key):
         problem = f"{path} has no partner in the other view. Name both views alike."
-        items.append(Item((path,), Path(path.stem), problem))
+        items.append(Item(Still, (path,), Path(path.stem), problem))
     return items
 
 
-def _listing(folder: Path, is_output: Callable[[Path, Path], bool]) -> list[Path]:
-    files = list_files(folder, _SUFFIXES, recursive=True)
-    if not (files := [file for file in files if not is_output(file, folder)]):
-        raise InputError(f"{folder} holds no images or videos. Check the path.")
-    return files
+def is_searched(address: Address, *, sequence: bool) -> bool:
+    """Whether it is a folder of separate inputs. A source may claim a folder as one input."""
+    is_folder = not isinstance(address, Live) and address.is_dir()
+    return is_folder and not sequence and kind_of([address]) is ImageSequence
+
+
+def _item(addresses: Sequence[Address], subfolder: Path = Path()) -> Item:
+    try:
+        kind, problem = kind_of(addresses), None
+    except InputError as error:
+        kind, problem = Still, str(error)
+    return Item(kind, tuple(addresses), subfolder / kind.stem(addresses[0]), problem)
 
 
 def _named(items: list[Item]) -> list[Item]:
-    """Drop each name's suffix, unless another item's name would then be the same."""
-    stems = Counter(_folded(item.name.with_suffix("")) for item in items)
-    taken: set[str] = set()
-    named = []
-    for item in items:
-        stem = item.name.with_suffix("")
-        name = wanted = stem if stems[_folded(stem)] == 1 else item.name
-        number = 1
-        while _folded(name) in taken:
-            number += 1
-            name = wanted.with_name(f"{wanted.name}-{number}")
-        taken.add(_folded(name))
-        named.append(replace(item, name=name))
-    return named
-
-
-def _folded(path: Path) -> str:
-    """Names that fold alike are one file on macOS and Windows."""
-    return unicodedata.normalize("NFC", path.as_posix()).casefold()
+    """Files whose names differ only in their suffix keep it."""
+    names = Counter(str(item.name).casefold() for item in items)
+    for index, item in enumerate(items):
+        first = item.addresses[0]
+        if names[str(item.name).casefold()] > 1 and isinstance(first, Path) and first.is_file():
+            items[index] = replace(item, name=item.name.with_name(first.name))
+    return items
 
 
 def _absolute(path: Path) -> Path:
@@ -122,10 +107,9 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _common_folder(paths: Sequence[Path]) -> Path:
-    folders = [_absolute(path if path.is_dir() else path.parent) for path in paths]
+def _common_folder(folders: Sequence[Path]) -> Path:
     try:
-        return Path(os.path.commonpath(folders))
+        return Path(os.path.commonpath([_absolute(folder) for folder in folders]))
     except ValueError:
         raise InputError(
             "The inputs are on different drives. Give one drive's at a time."

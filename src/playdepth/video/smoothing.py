@@ -9,6 +9,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from playdepth.core.depth_map import Status
 from playdepth.formats.plots import inverse_depth
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Map, Mask
@@ -37,16 +38,22 @@ class FlickerFilter:
     """Call it with each frame's prediction in turn. With `smooth=False` it only counts shots."""
 
     def __init__(self, *, smooth: bool = True) -> None:
-        self.shot = -1
+        self.shot = 0
         """The number of the shot that the last frame belongs to."""
         self._smooth = smooth
         self._motion = Motion()
+        self._started = False
         self._past: tuple[Map, Map, np.ndarray] | None = None
 
     def __call__(self, result: Prediction) -> Prediction:
+        if result.status == Status.BLIND:
+            # Nothing enters it, and nothing crosses it: the scene may have changed meanwhile.
+            self._past = None
+            return result
         flow = self._motion.follow(result.image)
-        if flow is None:
-            self.shot, self._past = self.shot + 1, None
+        if flow is None and self._started:
+            self.shot += 1
+        self._started = True
         if not self._smooth:
             return result
         stereo = result.disparity is not None
