@@ -9,20 +9,21 @@ from benchmarks.frames import SIZES, size_headings, street
 from benchmarks.tables import milliseconds, print_table
 from playdepth.datasets import DatasetWriter
 from playdepth.formats.images import write_image
-from playdepth.viewer.scene import Scene
+from playdepth.viewer import clouds
+from playdepth.viewer.canvas import Canvas
 from playdepth.viewer.server import LocalServer
 from playdepth.viewer.subject import Subject
 
 
-def show(scene, inputs, rig):
+def show(canvas, inputs, rig):
     subject = Subject(inputs, rig)
-    result = subject.show("sgm", None, 0).clouds["prediction"]
-    scene.look_at(result)
-    scene.draw(result, None)
+    result = clouds.show(subject, "sgm", None, 0).clouds["prediction"].result
+    canvas.look_at(result)
+    canvas.draw(result, None)
     subject.close()
 
 
-def times(scene, sample, folder):
+def times(canvas, sample, folder):
     model, pair = playdepth.load("sgm"), [folder / "left.png", folder / "right.png"]
     write_image(pair[0], sample.left)
     write_image(pair[1], sample.right)
@@ -36,11 +37,11 @@ def times(scene, sample, folder):
 
     jobs = {
         "open a pair": (
-            partial(show, scene, pair, sample.rig),
+            partial(show, canvas, pair, sample.rig),
             lambda: model.predict(*pair, sample.rig).points(),
         ),
-        "show a dataset's frame": (partial(show, scene, [folder / "set"], None), predict_frame),
-        "move the confidence slider": (partial(scene.draw, result, 0.7), result.points),
+        "show a dataset's frame": (partial(show, canvas, [folder / "set"], None), predict_frame),
+        "move the confidence slider": (partial(canvas.draw, result, 0.7), result.points),
     }
     return {name: [f"{milliseconds(work):.0f}" for work in both] for name, both in jobs.items()}
 
@@ -49,7 +50,7 @@ def main():
     server, rows = LocalServer(8080, print), {}
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            for name, cells in times(Scene(server), street(*size), Path(folder)).items():
+            for name, cells in times(Canvas(server), street(*size), Path(folder)).items():
                 rows.setdefault(name, [name]).extend(cells)
     print_table(["ms, with `sgm`", *size_headings("floor")], rows.values())
     server.stop()

@@ -1,5 +1,6 @@
 """`playdepth view`."""
 
+import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -30,7 +31,9 @@ def command(
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="On 127.0.0.1; the next one if it is taken.")
     ] = 8080,
-    browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
+    browser: Annotated[
+        bool | None, typer.Option(help="Open the page. By default, when run from a terminal.")
+    ] = None,
 ) -> None:
     """Orbit and measure a result in 3D, in a browser on this machine."""
     import time
@@ -40,10 +43,14 @@ def command(
         from playdepth.viewer.page import Viewer
 
     rig = rigs.rig_from(calib, focal, baseline)
-    with Viewer(inputs or (), rig=rig, fov=fov, model=model, port=port) as viewer:
+    # Closing the terminal, like Ctrl-C, must remove the uploads. nohup asks to stay.
+    for name in "SIGTERM", "SIGHUP", "SIGBREAK":
+        if (ending := getattr(signal, name, None)) and signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, signal.default_int_handler)
+    viewer = Viewer(inputs or (), rig=rig, fov=fov, model=model, port=port)
+    with viewer, suppress(KeyboardInterrupt):
         print(f"The viewer is at {viewer.url}. Press Ctrl-C to stop it.", flush=True)
-        if browser and sys.stdout.isatty():
+        if sys.stdout.isatty() if browser is None else browser:
             webbrowser.open(viewer.url)
-        with suppress(KeyboardInterrupt):
-            while True:
-                time.sleep(3600)
+        while True:
+            time.sleep(3600)

@@ -14,14 +14,15 @@ from urllib.parse import urlsplit
 import viser
 from viser import _messages
 
+from playdepth.viewer import uploads
+
 HOST = "127.0.0.1"
-MAX_UPLOAD_BYTES = 200_000_000
 
 _LOCAL_NAMES = (HOST, "localhost")
 
 
 class LocalServer(viser.ViserServer):
-    def __init__(self, port: int, on_oversized: Callable[[str, int], None]) -> None:
+    def __init__(self, port: int, on_oversized: Callable[[str], None]) -> None:
         self._on_oversized = on_oversized
         with redirect_stdout(StringIO()):  # its banner
             super().__init__(HOST, port, label="playdepth", verbose=False)
@@ -44,7 +45,7 @@ class LocalServer(viser.ViserServer):
             connection.transport.abort()
 
     def _start_upload(self, client_id: Any, message: _messages.FileTransferStartUpload) -> None:
-        if message.size_bytes <= MAX_UPLOAD_BYTES:
+        if message.size_bytes <= uploads.MAX_UPLOAD_BYTES:
             self.gui._handle_file_transfer_start(client_id, message)
             return
         # viser ignores the parts of a transfer that never started. The page waits for this reply.
@@ -54,4 +55,4 @@ class LocalServer(viser.ViserServer):
                 message.source_component_uuid, message.transfer_uuid, size, size
             )
         )
-        self._on_oversized(message.filename, size)
+        self._on_oversized(message.filename)
