@@ -92,16 +92,21 @@ def match_layers(folder: Path, files: list[Path], *, stereo: bool = True) -> lis
             best = other if _count_strays(other) < strays else best
     return [
         {
-            layer: _most_exact(paths) if _is_whole(frame) else paths[0]
+            layer: _most_exact(paths) if is_whole(frame) else paths[0]
             for layer, paths in frame.items()
         }
         for frame in best
     ]
 
 
-def names_a_layer(folder_name: str) -> bool:
-    """Whether a folder is named like rgb, left or depth_maps, rather than after a scene."""
-    return not _frame_name(folder_name.casefold(), _SIDES[0])
+def is_whole(layers: Collection[str]) -> bool:
+    """Whether a frame has a picture, and truth for it."""
+    return "left" in layers and ("depth" in layers or "disparity" in layers)
+
+
+def frame_name(name: str) -> str:
+    """What is left of a path without the words for its side and layer: "rgb_07" gives "07"."""
+    return _frame_name(name.casefold(), _SIDES[0])
 
 
 def _names(folder: Path, files: Iterable[Path]) -> dict[Path, str]:
@@ -177,12 +182,8 @@ def _holds_numbers(path: Path) -> bool:
     return path.suffix.lower() in MAP_SUFFIXES or path.suffix.lower() not in IMAGE_SUFFIXES
 
 
-def _is_whole(frame: _Candidates) -> bool:
-    return "left" in frame and ("depth" in frame or "disparity" in frame)
-
-
 def _count_strays(frames: list[_Candidates]) -> int:
-    return sum(not _is_whole(frame) for frame in frames)
+    return sum(not is_whole(frame) for frame in frames)
 
 
 def _most_exact(paths: list[Path]) -> Path:

@@ -17,7 +17,7 @@ from playdepth.formats.listing import IMAGE_SUFFIXES, natural_key
 from playdepth.geometry import Kind, Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.runtime.errors import InputError
-from playdepth.sources.pairing import MAP_SUFFIXES, match_layers, names_a_layer
+from playdepth.sources.pairing import MAP_SUFFIXES, frame_name, is_whole, match_layers
 
 _CALIBRATIONS = [
     f"{stem}.{end}" for stem in ("calib", "calibration", "rig") for end in ("txt", "yaml", "yml")
@@ -33,11 +33,9 @@ _UNIX_TIME = re.compile(r"\d{10}\.\d+")
 def find(tree: Tree, depth_scale: float | None = None) -> Iterator[Entry]:
     endings = tuple(IMAGE_SUFFIXES | MAP_SUFFIXES)
     paths = sorted((path for path in tree.files if path.lower().endswith(endings)), key=natural_key)
-    whole, strays = [], []
-    for files in match_layers(tree.root, list(map(Path, paths))) if tree.root.is_dir() else ():
-        (whole if "left" in files and files.keys() & {"depth", "disparity"} else strays).append(
-            files
-        )
+    frames = match_layers(tree.root, list(map(Path, paths))) if tree.root.is_dir() else []
+    whole = [files for files in frames if is_whole(files)]
+    strays = [files for files in frames if not is_whole(files)]
     if not whole:
         return
     if strays:
@@ -58,7 +56,7 @@ def find(tree: Tree, depth_scale: float | None = None) -> Iterator[Entry]:
     for files in whole:
         name = files["left"].with_suffix("")
         folders = name.relative_to(tree.root).parts[:-1]
-        scene = "/".join(folder for folder in folders if not names_a_layer(folder))
+        scene = "/".join(folder for folder in folders if frame_name(folder))
         load = partial(_load, files, rig, depth_scale, benchmark)
         time = float(name.name) if _UNIX_TIME.fullmatch(name.name) else None
         yield Entry(name.as_posix(), scene or name.name, load, time=time)
