@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playdepth.geometry.arrays import Image, Map, Matrix
+from playdepth.runtime.threads import for_each, row_bands
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
@@ -31,8 +32,16 @@ def from_profile(samples: NDArray[np.uint8], profile: bytes | None) -> Image:
         return samples
     import PIL.Image
 
-    picture = PIL.Image.frombytes(mode, samples.shape[1::-1], samples.tobytes())
-    return np.array(transform.apply(picture) if transform else picture.convert("RGB"))
+    height, width = samples.shape[:2]
+    image = np.empty((height, width, 3), np.uint8)
+
+    def convert(rows: tuple[int, int]) -> None:
+        top, bottom = rows
+        band = PIL.Image.frombytes(mode, (width, bottom - top), samples[top:bottom].tobytes())
+        image[top:bottom] = transform.apply(band) if transform else band.convert("RGB")
+
+    for_each(convert, row_bands(height, 64))
+    return image
 
 
 def is_linear(profile: bytes | None) -> bool:

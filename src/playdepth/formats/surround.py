@@ -65,8 +65,8 @@ def _still_holds(mask: Mask, image: Image) -> bool:
 
 def inside_bars(image: Image) -> tuple[slice, slice]:
     """The rows and the columns between bars of one colour."""
-    if _corner_level(image) is None:
-        return slice(None), slice(None)
+    if _corner_level(image) is None or not _has_flat_sides(image):
+        return np.s_[:, :]
     height, width = image.shape[:2]
     colour = np.median(_luma(image[[0, 0, -1, -1], [0, -1, 0, -1]]))
 
@@ -91,6 +91,21 @@ def _corner_level(image: Image) -> int | None:
     corners = image.item(0, 0, 1), image.item(0, -1, 1), image.item(-1, 0, 1), image.item(-1, -1, 1)
     alike = max(corners) - min(corners) <= 2 * _FLAT
     return max(corners) if alike and min(image.shape[:2]) >= _LINES else None
+
+
+def _has_flat_sides(image: Image) -> bool:
+    """Whether two opposite sides are far flatter than the rest. It spares dim frames a search."""
+    level = image.item(0, 0, 1)
+    rows, columns = image[:, :: image.shape[1] // 8, 1], image[:: image.shape[0] // 8, :, 1]
+    inside = _mean_contrast(rows[:: len(rows) // 8], level)
+    sides = rows[:: len(rows) - 1], columns[:, :: columns.shape[1] - 1]
+    return inside > _FLAT / 2 and any(
+        _mean_contrast(side, level) < max(inside / 4, 1) for side in sides
+    )
+
+
+def _mean_contrast(greens: NDArray[np.uint8], level: int) -> float:
+    return int(np.abs(greens.astype(np.int16) - level).sum()) / greens.size
 
 
 def _luma(pixels: Image) -> NDArray[np.float32]:
@@ -150,6 +165,9 @@ def _image_circle(image: Image, dark: int) -> Mask | None:
     """A large circle near the centre, which the frame may cut, with nothing lit outside it."""
     import cv2
 
+    glance = image[:: image.shape[0] // 8, :: image.shape[1] // 8, 1][2:7, 2:7]
+    if np.count_nonzero(glance > dark + 2 * _FLAT) < glance.size / 2:
+        return None
     step = max(1, min(image.shape[:2]) // 120)
     green = np.ascontiguousarray(image[::step, ::step, 1])
     height, width = green.shape
