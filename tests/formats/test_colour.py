@@ -52,8 +52,24 @@ def test_a_profile_that_says_nothing_new_changes_nothing(tmp_path, icc):
     np.testing.assert_array_equal(read_image(tmp_path / "a.png"), PICTURE)
 
 
-def write_exr(path, channels):
-    OpenEXR.File({}, {k: np.ascontiguousarray(v) for k, v in channels.items()}).write(str(path))
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF"])
+def test_cmyk_follows_its_profile(tmp_path, kind):
+    """A press on which each ink, of any colour, only takes a quarter off the lightness."""
+    inks, same = np.indices((2, 2, 2, 2)).sum(axis=0).ravel(), bytes(range(256))
+    lab = b"".join(bytes([round(255 - 63.75 * count), 128, 128]) for count in inks)
+    identity = struct.pack(">9i", *(np.eye(3, dtype=int).ravel() << 16))
+    table = b"mft1" + bytes([0, 0, 0, 0, 4, 3, 2, 0]) + identity + same * 4 + lab + same * 3
+    header = (
+        struct.pack(">I4xI", 144 + len(table), 0x02100000) + b"prtrCMYKLab " + bytes(12) + b"acsp"
+    )
+    press = header.ljust(128, b"\0") + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
+    red = np.full((16, 16, 3), (255, 0, 0), np.uint8)  # magenta and yellow
+    (tmp_path / "a").write_bytes(encoded(red, kind, "CMYK", icc_profile=press))
+    np.testing.assert_allclose(read_image(tmp_path / "a"), 119, atol=2)  # an L* of 50
+
+
+def write_exr(path, channels, **header):
+    OpenEXR.File(header, {k: np.ascontiguousarray(v) for k, v in channels.items()}).write(str(path))
     return path
 
 
@@ -78,6 +94,24 @@ def test_an_exr_in_any_unit_is_exposed_for_its_scene(tmp_path, unit):
     bright, dim = read_pair(*paths)
     assert PICTURE.mean() < bright.mean() < 1.4 * PICTURE.mean()
     assert dim.mean() / bright.mean() == pytest.approx(0.5 ** (1 / 2.2), abs=0.02)
+
+
+def test_an_exr_has_its_own_primaries_and_windows(tmp_path):
+    red = np.full((32, 48, 3), (0.6131, 0.0702, 0.0206), np.float32)  # sRGB's, in ACEScg
+    path = write_exr(
+        tmp_path / "a.exr",
+        {"RGB": red},
+        chromaticities=(0.713, 0.293, 0.165, 0.830, 0.128, 0.044, 0.32168, 0.33767),
+        dataWindow=(np.int32([10, -2]), np.int32([57, 29])),
+        displayWindow=(np.int32([0, 0]), np.int32([49, 39])),
+    )
+    frame, stored = read_frame(path), np.zeros((40, 50), bool)
+    stored[:30, 10:] = True
+    np.testing.assert_array_equal(frame.left_mask, stored)
+    np.testing.assert_allclose(frame.left[9, 20], (255, 0, 0), atol=10)
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(InputError, match="damaged"):
+        read_image(path)
 
 
 def test_an_exr_of_depth_is_no_picture(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from playdepth import InputError
 from playdepth.formats.images import read_image
-from playdepth.sources.stills import read_stereo_frame
+from playdepth.sources.stills import read_frame, read_stereo_frame
 from tests import box_scene
 from tests.formats.pictures import encoded, heic
 
@@ -72,8 +72,19 @@ def test_damage_to_the_second_view_of_an_mpo_is_noticed(tmp_path):
         lambda data: data.replace(b"JFIF\0\1", b"JFIF\0\2"),
         lambda data: data.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1),
         lambda data: data.replace(b"\x11\x00\x3f\x00", b"\x11\x00\x00\x00", 1),
+        lambda data: data[:20] + b"\xff\xe1\0\x10Exif\0\0nonsense" + data[20:],
+        lambda data: data[:20] + b"\xff\xe1\0\x12Exif\0\0II*\0\x08\0\0\0\x09\0" + data[20:],
     ],
-    ids=["spare bytes", "padded scan", "trailer", "revision", "gap in header", "scan parameters"],
+    ids=[
+        "spare bytes",
+        "padded scan",
+        "trailer",
+        "revision",
+        "gap in header",
+        "scan parameters",
+        "no EXIF",
+        "cut EXIF",
+    ],
 )
 def test_what_real_cameras_get_wrong_in_a_jpeg_is_no_damage(tmp_path, quirk):
     data = encoded(PICTURE)
@@ -81,5 +92,12 @@ def test_what_real_cameras_get_wrong_in_a_jpeg_is_no_damage(tmp_path, quirk):
     (tmp_path / "clean.jpg").write_bytes(data)
     (tmp_path / "quirky.jpg").write_bytes(quirk(data))
     np.testing.assert_array_equal(
-        read_image(tmp_path / "quirky.jpg"), read_image(tmp_path / "clean.jpg")
+        read_frame(tmp_path / "quirky.jpg").left, read_image(tmp_path / "clean.jpg")
     )
+
+
+def test_a_png_that_still_decodes_is_held_to_its_checksums(tmp_path):
+    data = encoded(PICTURE, "PNG", compress_level=0)
+    (path := tmp_path / "a.png").write_bytes(data[:-6000] + bytes(4096) + data[-1904:])
+    with pytest.raises(InputError, match="damaged"):
+        read_image(path)

@@ -4,6 +4,7 @@ import PIL.Image
 import pytest
 
 from playdepth.geometry import Camera, Kind, Rig
+from playdepth.geometry.normals import normals_from_depth
 from playdepth.mono.pipeline import Estimate, MonoEstimator
 from playdepth.runtime.errors import InputError
 from tests import box_scene
@@ -65,7 +66,9 @@ def test_a_cut_out_gives_only_its_opaque_pixels():
 
 def test_a_fisheye_gives_no_points_from_past_its_horizon():
     camera = Camera(90, 90, 159.5, 119.5, 320, 240, (0, 0, 0, 0), "fisheye")
-    cloud = Wall().predict(photo(), rig=Rig.parallel(camera, 0.1)).points()
+    result = Wall().predict(photo(), rig=Rig.parallel(camera, 0.1))
+    cloud = result.points()
+    assert normals_from_depth(result.depth, camera)[60, 90] == pytest.approx((0, 0, -1), abs=1e-4)
     assert np.isfinite(cloud.points).all()
     pixels = np.column_stack(np.divmod(cloud.pixels, 320)[::-1])
     np.testing.assert_allclose(camera.project(cloud.points), pixels, atol=0.01)

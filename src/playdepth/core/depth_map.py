@@ -78,7 +78,7 @@ class DepthMap:
         keep = np.isfinite(self.depth)
         if self.status == Status.BLIND:
             return np.zeros_like(keep)
-        if self.camera is not None and self.camera.distorts:  # past 90 degrees, z is no distance
+        if self.camera is not None and self.camera.distorts:  # a lens gives some pixels no ray
             keep &= np.isfinite(self.camera.unproject(self.depth)[..., 2])
         if self.disparity is not None and min_confidence != 0:
             keep &= self.measured & (self.confidence >= (min_confidence or DEFAULT_MIN_CONFIDENCE))

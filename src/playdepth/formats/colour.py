@@ -38,7 +38,7 @@ def from_profile(samples: NDArray[np.uint8], profile: bytes | None) -> Image:
     def convert(rows: tuple[int, int]) -> None:
         top, bottom = rows
         band = PIL.Image.frombytes(mode, (width, bottom - top), samples[top:bottom].tobytes())
-        image[top:bottom] = transform.apply(band) if transform else band.convert("RGB")
+        image[top:bottom] = np.asarray(transform.apply(band) if transform else band.convert("RGB"))
 
     for_each(convert, row_bands(height, 64))
     return image

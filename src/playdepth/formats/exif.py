@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from playdepth.formats.images import ImageSource, is_float_file, open_image
+from playdepth.formats.samples import exif_tags
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -38,11 +39,10 @@ def read_lens_data(source: ImageSource) -> LensData:
 
 
 def _lens_data(picture: PIL.Image.Image) -> LensData:
-    from PIL.ExifTags import IFD, Base
+    from PIL.ExifTags import Base
 
     # Pillow would decode a whole PNG to see if EXIF data follows the pixels.
-    exif = picture.getexif() if picture.format != "PNG" or _may_have_exif(picture) else None
-    tags = {**exif, **exif.get_ifd(IFD.Exif)} if exif else {}
+    tags = exif_tags(picture) if picture.format != "PNG" or _may_have_exif(picture) else {}
     xmp = picture.info.get("xmp") or b""
     xmp = xmp if isinstance(xmp, str) else xmp.decode(errors="replace")
     if panorama := _panorama(xmp, picture.size):

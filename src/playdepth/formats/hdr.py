@@ -1,12 +1,14 @@
 """Pictures of floating-point samples, which Pillow does not open: OpenEXR and float TIFF."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from playdepth.formats.colour import to_srgb_primaries
-from playdepth.geometry.arrays import Map
+from playdepth.formats.samples import Samples, array_samples
 from playdepth.runtime.errors import InputError
 
 _EXR_MAGIC = b"v/1\x01"
@@ -15,37 +17,55 @@ _IEEE_FLOAT = 3
 
 
 def exr_size(path: Path) -> tuple[int, int] | None:
-    """Width and height, or None if the file is no EXR."""
+    """The width and height of its largest window, or None if the file is no EXR."""
     with path.open("rb") as file:
         if file.read(4) != _EXR_MAGIC:
             return None
     import OpenEXR
 
-    low, high = OpenEXR.File(str(path), header_only=True).header()["dataWindow"]
-    return int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1
+    parts = OpenEXR.File(str(path), header_only=True).parts
+    windows = [part.header[name] for part in parts for name in ("dataWindow", "displayWindow")]
+    return max(map(_window_size, windows), key=math.prod)
 
 
-def read_exr_colour(path: Path) -> tuple[Map, Map | None]:
-    """Linear light, (H, W, 3) or grey, and alpha where there is one."""
+def exr_samples(path: Path) -> Samples:
     import OpenEXR
 
-    file = OpenEXR.File(str(path), separate_channels=True)
-    channels = {name: channel.pixels for name, channel in file.channels().items()}
+    parts = OpenEXR.File(str(path), separate_channels=True).parts
+    headers = {name: part.header for part in parts for name in part.channels}
+    channels = {name: each.pixels for part in parts for name, each in part.channels.items()}
     # A render's layers are prefixes. Blender calls the finished picture "Combined".
     layers = [name[:-1] for name in channels if name == "R" or name.endswith(".R")]
     layer = min(layers, key=lambda name: (name != "", "Combined" not in name), default="")
-    alpha = channels.get(f"{layer}A")
-    if all(layer + name in channels for name in "RGB"):
-        light = np.dstack([channels[layer + name] for name in "RGB"]).astype(np.float32)
-        if primaries := file.header().get("chromaticities"):
-            light = to_srgb_primaries(light, tuple(primaries))
-        return light, alpha
-    if "Y" in channels:
-        return channels["Y"].astype(np.float32), alpha
-    raise InputError(
-        f"{path} holds no picture: its channels are {', '.join(channels)}. "
-        "Give an EXR with R, G and B, or with Y."
-    )
+    names = [layer + name for name in ("RGB" if layers else "YYY")]
+    if not channels:
+        raise EOFError  # OpenEXR leaves out the parts that it cannot decode
+    if not set(names) <= set(channels):
+        raise InputError(
+            f"{path} holds no picture: its channels are {', '.join(channels)}. "
+            "Give an EXR with R, G and B, or with Y."
+        )
+    header = headers[names[0]]
+    light = np.stack([channels[name] for name in names], axis=-1, dtype=np.float32)
+    if layers and (primaries := header.get("chromaticities")):
+        light = to_srgb_primaries(light, tuple(primaries))
+    alpha = channels.get(f"{layer}A", np.ones(light.shape[:2], np.uint8))
+    return Samples(_displayed(light, header), _displayed(alpha, header), linear=True)
+
+
+def _displayed(values: NDArray[Any], header: dict[str, Any]) -> NDArray[Any]:
+    """An EXR stores only its data window, which may be more or less than the picture."""
+    left, top = header["dataWindow"][0].astype(int) - header["displayWindow"][0]
+    width, height = _window_size(header["displayWindow"])
+    inside = values[max(0, -top) : max(0, height - top), max(0, -left) : max(0, width - left)]
+    picture = np.zeros((height, width, *values.shape[2:]), values.dtype)
+    picture[max(0, top) :, max(0, left) :][: inside.shape[0], : inside.shape[1]] = inside
+    return picture
+
+
+def _window_size(window: Any) -> tuple[int, int]:
+    low, high = window
+    return int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1
 
 
 def float_tiff_tags(path: Path) -> dict[int, Any] | None:
@@ -62,3 +82,27 @@ def float_tiff_tags(path: Path) -> dict[int, Any] | None:
         if _IEEE_FLOAT not in np.ravel(tags.get(Base.SampleFormat, 1)):
             return None
         return dict(tags)
+
+
+def tiff_size(tags: dict[int, Any]) -> tuple[int, int]:
+    from PIL.ExifTags import Base
+
+    return tags[Base.ImageWidth], tags[Base.ImageLength]
+
+
+def float_tiff_pages(path: Path, tags: dict[int, Any]) -> list[Samples]:
+    """The first page, and the second if there is one."""
+    import cv2
+    from PIL.ExifTags import Base
+
+    _, pages = cv2.imdecodemulti(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED, range=(0, 2))
+    return [_page_samples(page, tags.get(Base.InterColorProfile)) for page in pages]
+
+
+def _page_samples(page: NDArray[Any], profile: bytes | None) -> Samples:
+    values, alpha, *_ = array_samples(np.nan_to_num(page, posinf=0, neginf=0))
+    if values.ndim == 2:
+        return Samples(values, alpha)
+    # TIFF names no curve. Colours that are mostly below white, but go far past it, are light.
+    linear = values.max() > 1.25 and np.median(values[::4, ::4]) < 2
+    return Samples(values[..., ::-1], alpha, profile, bool(linear))

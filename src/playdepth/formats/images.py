@@ -4,20 +4,26 @@ Pillow and OpenCV are imported only when they are needed: an RGB array needs nei
 """
 
 import os
-import threading
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.formats import colour, hdr, levels
-from playdepth.formats.jpeg import decode_jpeg
+from playdepth.formats import hdr
+from playdepth.formats.jpeg import jpeg_samples
+from playdepth.formats.samples import (
+    Picture,
+    Samples,
+    array_samples,
+    pillow_samples,
+    quietly,
+    to_pictures,
+)
 from playdepth.formats.zeroed import check_for_zeros
-from playdepth.geometry.arrays import Image, Mask
+from playdepth.geometry.arrays import Image
 from playdepth.runtime.atomic import replacing
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.threads import for_each
@@ -34,25 +40,6 @@ MAX_PIXELS = 120_000_000
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "TGA")
 _HEIF_SUFFIXES = (".heic", ".heif", ".hif")
 _ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")
-_warning_filters = threading.Lock()
-
-
-class Picture(NamedTuple):
-    image: Image
-    opaque: Mask | None = None
-    """None where no pixel is transparent."""
-
-
-class Samples(NamedTuple):
-    """An upright picture in its source's own numbers."""
-
-    values: NDArray[Any]
-    """Grey (H, W), RGB (H, W, 3) or CMYK (H, W, 4)."""
-    alpha: NDArray[Any] | None = None
-    profile: bytes | None = None
-    """ICC."""
-    linear: bool = False
-    """Whether the values are in proportion to light."""
 
 
 def read_image(source: ImageSource) -> Image:
@@ -81,24 +68,6 @@ def read_pictures(*sources: ImageSource) -> list[Picture]:
             "Give two views of the same size."
         )
     return to_pictures(views)
-
-
-def to_pictures(views: Sequence[Samples]) -> list[Picture]:
-    pictures = []
-    for values, alpha, profile, linear in views:
-        if values.dtype != np.uint8:
-            alike = [other.values for other in views if other.values.dtype == values.dtype]
-            if linear or colour.is_linear(profile):
-                values, profile = levels.expose(values, alike), None
-            else:
-                values = levels.quantise(values, alike)
-        if values.ndim == 2:
-            import cv2
-
-            values, profile = cv2.cvtColor(values, cv2.COLOR_GRAY2RGB), None
-        image = np.ascontiguousarray(colour.from_profile(values, profile))
-        pictures.append(Picture(image, None if alpha is None else _opaque(alpha)))
-    return pictures
 
 
 def is_animated(path: Path) -> bool:
@@ -169,8 +138,7 @@ def check_size(width: int, height: int, name: str | Path) -> None:
 def open_image(path: Path) -> Iterator[PIL.Image.Image]:
     """Open a file without decoding it. A failure, in the block too, becomes an InputError."""
     with _reading(path):
-        # Pillow warns below our own limit, and about harmless faults in metadata.
-        with _warning_filters, warnings.catch_warnings(action="ignore"):
+        with quietly():
             picture = _identify(path)
         with picture:
             check_size(*picture.size, path)
@@ -222,10 +190,10 @@ def decode_with_opencv(path: Path, picture: PIL.Image.Image, flags: int) -> NDAr
 def decode_picture(path: Path, picture: PIL.Image.Image) -> Samples:
     """The current picture of a file that `open_image` has open."""
     if picture.format in ("JPEG", "MPO"):
-        return _jpeg_samples(path, picture)
+        return jpeg_samples(path, picture)
     check_for_zeros(path, picture)
     if not _is_deep(picture):
-        return _pillow_samples(picture)
+        return pillow_samples(picture)
     import cv2
 
     # OpenCV keeps every bit of deep samples. Pillow's 8 bits will do for alpha.
@@ -234,7 +202,7 @@ def decode_picture(path: Path, picture: PIL.Image.Image) -> Samples:
     if "A" not in picture.mode:
         return Samples(values, profile=profile)
     with open_image(path) as again:
-        return Samples(values, _pillow_samples(again).alpha, profile)
+        return Samples(values, pillow_samples(again).alpha, profile)
 
 
 def _too_large(name: str | Path) -> InputError:
@@ -258,7 +226,9 @@ def _identify(path: Path) -> PIL.Image.Image:
 
 def _samples(source: ImageSource) -> Samples:
     if isinstance(source, np.ndarray):
-        return _array_samples(source)
+        samples = array_samples(source)
+        check_size(source.shape[1], source.shape[0], "The image array")
+        return samples
     if isinstance(source, str | os.PathLike):
         return _file_samples(Path(source))
     import PIL.Image
@@ -268,30 +238,20 @@ def _samples(source: ImageSource) -> Samples:
             f"An image is a path, a Pillow image or a NumPy array, not {type(source).__name__}."
         )
     check_size(*source.size, "The image")
-    return _pillow_samples(source)
-
-
-def _array_samples(array: NDArray[Any]) -> Samples:
-    channels = array.shape[2] if array.ndim == 3 else 1
-    if array.ndim not in (2, 3) or not 1 <= channels <= 4 or array.dtype.kind not in "buif":
-        raise InputError(
-            f"The image array has shape {array.shape} and type {array.dtype}. "
-            "Give numbers shaped (H, W), (H, W, 3) or (H, W, 4)."
-        )
-    check_size(array.shape[1], array.shape[0], "The image array")
-    if array.ndim == 2 or channels == 3:
-        return Samples(array)
-    values = array[..., :3] if channels == 4 else array[..., 0]
-    return Samples(values, array[..., -1] if channels > 1 else None)
+    return pillow_samples(source)
 
 
 def _file_samples(path: Path) -> Samples:
     with _reading(path):
         if size := hdr.exr_size(path):
             check_size(*size, path)
-            return Samples(*hdr.read_exr_colour(path), linear=True)
+            return hdr.exr_samples(path)
         if tags := hdr.float_tiff_tags(path):
-            return _float_tiff_samples(path, tags)
+            check_size(*hdr.tiff_size(tags), path)
+            samples, *others = hdr.float_tiff_pages(path, tags)
+            if others and others[0].values.size >= samples.values.size:
+                raise _several_pages(path)
+            return samples
     with open_image(path) as picture:
         if picture.format in _ANIMATED_FORMATS and getattr(picture, "is_animated", False):
             picture.load()  # damage can look like more frames
@@ -318,47 +278,6 @@ def _several_pages(path: Path) -> InputError:
     return InputError(f"{path} has several pages. Save each as a file, and give their folder.")
 
 
-def _jpeg_samples(path: Path, picture: Any) -> Samples:
-    start = picture.offset if picture.format == "MPO" else 0
-    values = decode_jpeg(path.read_bytes()[start:], picture.mode)
-    if values is None:
-        return _pillow_samples(picture)
-    if picture.mode == "CMYK":
-        values = ~values  # Adobe stores inks inverted, and all others follow
-    values = _upright(values[..., 0] if picture.mode == "L" else values, picture.getexif())
-    return Samples(values, profile=picture.info.get("icc_profile"))
-
-
-def _upright(values: NDArray[Any], exif: PIL.Image.Exif) -> NDArray[Any]:
-    from PIL.ExifTags import Base
-
-    orientation = exif.get(Base.Orientation, 1)
-    if orientation not in range(2, 9):
-        return values
-    import cv2
-
-    if orientation >= 5:
-        values = cv2.transpose(values)
-    axis = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)  # -1 is both
-    return values if axis is None else cv2.flip(values, axis)
-
-
-def _float_tiff_samples(path: Path, tags: dict[int, Any]) -> Samples:
-    import cv2
-    from PIL.ExifTags import Base
-
-    check_size(tags[Base.ImageWidth], tags[Base.ImageLength], path)
-    _, pages = cv2.imdecodemulti(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED, range=(0, 2))
-    if len(pages) > 1 and pages[1].size >= pages[0].size:
-        raise _several_pages(path)
-    values, alpha, *_ = _array_samples(np.nan_to_num(pages[0], posinf=0, neginf=0))
-    if values.ndim == 2:
-        return Samples(values, alpha)
-    # TIFF names no curve. Colours that go far past white can only be light.
-    linear = values.max() > 1.25 and np.median(values[::4, ::4]) < 2
-    return Samples(values[..., ::-1], alpha, tags.get(Base.InterColorProfile), bool(linear))
-
-
 def _is_deep(picture: Any) -> bool:
     if picture.format == "PPM":
         arguments = picture.tile[0].args
@@ -366,28 +285,3 @@ def _is_deep(picture: Any) -> bool:
     # Pillow itself reads deep grey TIFF in full.
     formats = ("PNG", "TIFF") if picture.mode in ("RGB", "RGBA") else ("PNG",)
     return picture.format in formats and ";16" in str(picture.tile[0].args)
-
-
-def _pillow_samples(picture: PIL.Image.Image) -> Samples:
-    from PIL import ExifTags, ImageOps
-
-    picture.load()
-    profile, coded = picture.info.get("icc_profile"), picture.info.get("nclx_profile", {})
-    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        picture = ImageOps.exif_transpose(picture)
-    if picture.mode in ("F", "CMYK") or picture.mode.startswith("I"):
-        return Samples(np.array(picture), profile=profile)
-    alpha = None
-    if picture.has_transparency_data:
-        picture = picture if picture.mode == "RGBA" else picture.convert("RGBA")
-        alpha = np.asarray(picture.getchannel("A"))
-    values = np.array(picture if picture.mode in ("RGB", "L") else picture.convert("RGB"))
-    if values.ndim == 3 and (primaries := colour.WIDE_PRIMARIES.get(coded.get("color_primaries"))):
-        values = colour.from_primaries(values, primaries)
-    return Samples(values, alpha, profile)
-
-
-def _opaque(alpha: NDArray[Any]) -> Mask | None:
-    """Pixels with half the greatest opacity. Screenshots often leave alpha unused, at 0."""
-    half = alpha.max() / 2
-    return alpha >= half if alpha.min() < half else None

@@ -1,9 +1,12 @@
 """JPEG through libjpeg-turbo, heeding its warnings: other readers paint over damage in silence."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
+
+from playdepth.formats.samples import Samples, exif_tags, pillow_samples
 
 _COLOUR_SPACES = {"RGB": "RGB", "L": "GRAY", "CMYK": "CMYK"}
 _DAMAGE = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
@@ -16,7 +19,33 @@ _PROGRESSIVE, _HUFFMAN_TABLES, _START_OF_SCAN = 0xC2, 0xC4, 0xDA
 _END_OF_IMAGE = b"\xff\xd9"
 
 
-def decode_jpeg(data: bytes, mode: str) -> NDArray[Any] | None:
+def jpeg_samples(path: Path, picture: Any) -> Samples:
+    """The current picture of a JPEG or MPO file that Pillow has open."""
+    start = picture.offset if picture.format == "MPO" else 0
+    values = _decode(path.read_bytes()[start:], picture.mode)
+    if values is None:
+        return pillow_samples(picture)
+    if picture.mode == "CMYK":
+        values = ~values  # Adobe stores inks inverted, and all others follow
+    values = _upright(values[..., 0] if picture.mode == "L" else values, exif_tags(picture))
+    return Samples(values, profile=picture.info.get("icc_profile"))
+
+
+def _upright(values: NDArray[Any], exif: dict[int, Any]) -> NDArray[Any]:
+    from PIL.ExifTags import Base
+
+    orientation = exif.get(Base.Orientation, 1)
+    if orientation not in range(2, 9):
+        return values
+    import cv2
+
+    if orientation >= 5:
+        values = cv2.transpose(values)
+    axis = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)  # -1 is both
+    return values if axis is None else cv2.flip(values, axis)
+
+
+def _decode(data: bytes, mode: str) -> NDArray[Any] | None:
     """(H, W, channels) samples as stored, for a Pillow `mode`. Damage raises a ValueError.
 
     None is a file that is sound but unusual, which a more lenient decoder can take.

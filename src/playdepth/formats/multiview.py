@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from playdepth.formats.heif import read_spatial_photo
-from playdepth.formats.images import Picture, check_size, decode_picture, open_image, to_pictures
+from playdepth.formats.images import check_size, decode_picture, open_image
+from playdepth.formats.samples import Picture, to_pictures
 from playdepth.geometry import Camera, Rig
 from playdepth.runtime.errors import InputError
 

@@ -92,7 +92,7 @@ def find_layout(frame: Image, name: str = "", camera: Camera | None = None) -> L
     if squeezed is None and camera is not None and likeness >= _ALIKE:
         raise InputError(
             f"{name or 'The picture'} holds two views of {frame.shape[1] // 2}x{frame.shape[0]}, "
-            "which may be squeezed to half their width. That would halve every depth. "
+            "which may be squeezed to half their width. That would double every depth. "
             f"Give --layout {Layout.HALF_SIDE_BY_SIDE} if they are, or else {Layout.SIDE_BY_SIDE}."
         )
     if stacked:

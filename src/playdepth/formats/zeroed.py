@@ -1,12 +1,13 @@
-"""Zeroed stretches, as a failed copy or disk leaves them, in formats that have no checksum.
+"""Zeroed stretches, as a failed copy or disk leaves them, in formats whose decoders miss them.
 
-Their decoders take zeros for data. A flat area compresses to zeros too, but only to so many.
+They take zeros for data. A flat area compresses to zeros too, but only to so many.
 """
 
 from pathlib import Path
 from typing import Any
 
 from playdepth.formats.heif import coded_pictures
+from playdepth.formats.samples import quietly
 
 _SHORTEST_RUN = 1024
 _PIXELS_A_ZERO = 512
@@ -17,13 +18,16 @@ _JPEG2000_START = b"\xff\x4f\xff\x51"
 
 
 def check_for_zeros(path: Path, picture: Any) -> None:
-    """Raise a ValueError if a file that Pillow has open holds more zeros than its picture can.
+    """Raise an error if a file that Pillow has open holds more zeros than its picture can.
 
     Only coded pictures are searched, since cameras and editors pad their metadata with zeros.
     """
     pixels = picture.width * picture.height
     most = pixels // _PIXELS_A_ZERO
     match picture.format:
+        case "PNG" if bytes(_SHORTEST_RUN) in path.read_bytes():
+            _check_png_sums(path)
+            return
         case "HEIF":
             parts, most = coded_pictures(path.read_bytes(), b"hvc1"), 0  # HEVC escapes its zeros
         case "AVIF":
@@ -40,6 +44,14 @@ def check_for_zeros(path: Path, picture: Any) -> None:
     zeros = bytes(max(_SHORTEST_RUN, most))
     if any(zeros in part for part in parts):
         raise ValueError("part of the picture's data is zeroed")
+
+
+def _check_png_sums(path: Path) -> None:
+    """Pillow skips them when it decodes."""
+    import PIL.Image
+
+    with quietly(), PIL.Image.open(path, formats=["PNG"]) as picture:
+        picture.verify()
 
 
 def _lossy_webp_chunks(data: bytes) -> list[bytes]:

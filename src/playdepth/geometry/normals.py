@@ -12,11 +12,22 @@ from playdepth.runtime.kernels import kernel
 
 def normals_from_depth(depth: Map, camera: Camera) -> Map:
     """(H, W, 3) unit normals in camera axes, facing the camera. NaN at sky and unknown depth."""
+    if camera.distorts:
+        return _normals_through_lens(depth, camera)
     with np.errstate(divide="ignore"):
         inverse = np.reciprocal(depth, dtype=np.float32)
     inverse[~(inverse > 0) | np.isinf(inverse)] = np.nan
     intrinsics = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
     return _normals(inverse, slopes(inverse), *intrinsics)
+
+
+def _normals_through_lens(depth: Map, camera: Camera) -> Map:
+    """A lens bends lines, so the normal is the cross product of the surface's two tangents."""
+    points = camera.unproject(np.where(np.isinf(depth), np.float32(np.nan), depth))
+    tangents = np.stack([slopes(points[..., axis]) for axis in range(3)], axis=-1)
+    normals = np.cross(tangents[..., 1, :], tangents[..., 0, :])
+    with np.errstate(invalid="ignore"):
+        return np.asarray(normals / np.linalg.norm(normals, axis=-1, keepdims=True))
 
 
 def slopes(values: Map) -> Map:

@@ -69,7 +69,7 @@ class Steps(NamedTuple):
         sample = sample[sample > 0]
         # Far ground is seen edge-on too, so the limit stops tightening past the typical depth.
         typical = np.median(sample) if sample.size else np.float32(0)
-        share = np.float32(_STEEPEST_SURFACE / camera.fx)
+        share = np.float32(_STEEPEST_SURFACE / (camera.focal if camera.distorts else camera.fx))
         return cls(*_steps(inverse, share * np.float32(typical), share))
 
     def flying(self) -> Mask:

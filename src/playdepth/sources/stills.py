@@ -8,11 +8,12 @@ import numpy as np
 
 from playdepth.core.frame import Frame
 from playdepth.formats.exif import LensData, read_lens_data
-from playdepth.formats.images import ImageSource, Picture, describe, read_pictures
+from playdepth.formats.images import ImageSource, describe, read_pictures
 from playdepth.formats.mosaic import is_mosaic, mosaic_to_grey
 from playdepth.formats.multiview import read_stored_pair
 from playdepth.formats.pairs import Layout, find_layout, pair_window, split_frame
 from playdepth.formats.panorama import is_equirectangular
+from playdepth.formats.samples import Picture
 from playdepth.formats.surround import SceneFinder
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.arrays import Mask
