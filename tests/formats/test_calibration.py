@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 
 from examples.simulated_camera import RIG
 from playdepth import InputError, read_rig
-from playdepth.formats.calibration.opencv import write_rig
-from playdepth.stereo.rectification.warp import rectified_cameras
 
 K, IDENTITY = "500, 0, 320, 0, 500, 240, 0, 0, 1", "1, 0, 0, 0, 1, 0, 0, 0, 1"
 LENS = "-0.2, 1e-05, 0, 0"
@@ -145,7 +143,7 @@ def test_files_that_opencv_wrote(tmp_path, suffix):
 
 def test_our_rig_file_reads_back_here_and_in_opencv(tmp_path):
     path = tmp_path / "rig.yaml"
-    write_rig(path, replace(RIG, rectified_cameras=rectified_cameras(RIG)))
+    replace(RIG, rectified_cameras=RIG.views).save(path)
     rig = read_rig(path)
     assert (rig.left, rig.right, rig.metric, rig.notes) == (RIG.left, RIG.right, True, ())
 
@@ -180,7 +178,7 @@ def edited(name, old, new):
 @pytest.mark.parametrize(
     ("texts", "cause"),
     [
-        ([""], "not a Middlebury"),
+        ([""], "not a calibration of Middlebury"),
         (edited("middlebury", "baseline=100", ""), "baseline is missing"),
         (edited("middlebury", "baseline=100", "baseline=100,5"), "'100,5'"),
         (edited("middlebury", "baseline=100", "baseline=nan"), "'nan'"),
@@ -188,9 +186,9 @@ def edited(name, old, new):
         (edited("middlebury", "doffs=30", "doffs=30\ndoffs=31"), "two different values"),
         (edited("middlebury", "; 0 0 1", ""), "cam0 has 6 numbers, not 9"),
         (edited("middlebury", "width=640", "width=0"), "whole pixels"),
-        (edited("opencv", K, "500, 0, 0, 0, 500, 0, 320, 240, 1"), "transposed"),
+        (edited("ros", K, "500, 0, 0, 0, 500, 0, 320, 240, 1"), "transposed"),
         (edited("opencv", IDENTITY, K), "R is not a rotation"),
-        (edited("opencv", "-0.1, 0.,", "0, -0.1,"), "not side by side"),
+        (edited("opencv", "-0.1, 0., 0.", "0, 0, -0.1"), "not side by side"),
         (edited("opencv", "---", "---\nplaydepth_rig_version: 2"), "Upgrade"),
         (edited("opencv", "---", "---\nunit: feet"), "unit is 'feet'"),
         (FILES["opencv"][:1], "no extrinsics"),
@@ -201,8 +199,8 @@ def edited(name, old, new):
         ([euroc(0), euroc(0)], "same place"),
         ([ros(0), euroc(0)], "different formats"),
         (FILES["middlebury"] * 2, "alone"),
-        (edited("kalibr", "pinhole", "omni"), "'omni' is not supported"),
-        (edited("kalibr", "equidistant", "fov"), "'fov' is not supported"),
+        (edited("kalibr", "pinhole", "ocam"), "'ocam' is not supported"),
+        (edited("kalibr", "equidistant", "fov"), "a fov lens takes 1"),
         (edited("zed", "Baseline=100", ""), "baseline is missing"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

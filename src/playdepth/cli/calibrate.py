@@ -51,7 +51,6 @@ def command(
 ) -> None:
     """Turn shots of a chessboard or a ChArUco board into a rig file."""
     from playdepth.cli.progress import progress_bar
-    from playdepth.formats.calibration.opencv import write_rig
     from playdepth.formats.images import write_image
     from playdepth.formats.pairs import Layout
     from playdepth.stereo.calibration.calibrate import calibrate
@@ -78,7 +77,7 @@ def command(
         calibration = calibrate(shots, board, fisheye=fisheye, progress=show)
     output.parent.mkdir(parents=True, exist_ok=True)
     write_image(picture, draw_calibration(calibration))
-    write_rig(output, calibration.rig)
+    calibration.rig.save(output)
     if as_json:
         print(json.dumps({"rig": str(output), "picture": str(picture), **calibration.as_dict()}))
     else:
@@ -125,7 +124,7 @@ def _board(square: str, corners: str | None, charuco: str | None) -> Chessboard:
 
 
 def _metres(length: str) -> float:
-    from playdepth.formats.calibration.opencv import METRES
+    from playdepth.formats.calibration.fields import METRES
 
     parts = re.fullmatch(rf"\s*(\d+\.?\d*|\.\d+)\s*({'|'.join(METRES)})?\s*", length.lower())
     # A bare 0.025 can only be metres, but a bare 2.5 or 25 could be anything.

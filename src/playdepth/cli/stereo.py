@@ -19,6 +19,7 @@ def command(
     ],
     right: Annotated[str | None, typer.Argument(metavar="RIGHT", help="The right one.")] = None,
     calib: rigs.Calib = None,
+    cameras: rigs.Cameras = None,
     focal: rigs.Focal = None,
     baseline: rigs.Baseline = None,
     fov: shared.Fov = None,
@@ -60,7 +61,7 @@ def command(
     from playdepth.outputs.job import Job
     from playdepth.sources.interface import Reading
 
-    rig = rigs.rig_from(calib, focal, baseline)
+    rig = rigs.rig_from(calib, focal, baseline, cameras, [left, right] if right else ())
     job = Job(
         model or DEFAULT_STEREO,
         Reading(2, rig, fov, Layout(layout) if layout else None),

@@ -41,8 +41,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def parse_yaml(text: str, source: str) -> dict[str, Any]:
     from ruamel.yaml import YAML
 
-    # OpenCV's version line is not YAML, and its matrices are mappings under a private tag.
-    text = re.sub(r"(?m)^%YAML\b.*|!!opencv-matrix\b", "", text)
+    text = re.sub(r"(?m)^%YAML\b.*", "", text)  # OpenCV's version line is not YAML
     try:
         document = YAML(typ="safe", pure=True).load(text)
     except Exception as error:  # bad dates, escapes and nesting leave it as built-in errors

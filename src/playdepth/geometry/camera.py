@@ -100,6 +100,12 @@ class Camera:
             self, fx=sx * self.fx, fy=sy * self.fy, cx=cx, cy=cy, width=width, height=height
         )
 
+    def cropped(self, rows: slice, columns: slice) -> Self:
+        """The camera of `image[rows, columns]`. The slices have a start and a stop."""
+        cx, cy = self.cx - columns.start, self.cy - rows.start
+        width, height = columns.stop - columns.start, rows.stop - rows.start
+        return replace(self, cx=cx, cy=cy, width=width, height=height)
+
     def rays(self, height: int, width: int) -> tuple[Map, Map]:
         """x / z for each column of a map, and y / z for each row, leaving out distortion."""
         across = (np.arange(width) - self.cx) / self.fx

@@ -1,20 +1,28 @@
 """Two cameras, and the conversions between disparity and depth."""
 
 import math
+import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from playdepth.geometry import rig_files
 from playdepth.geometry.arrays import Map, Matrix
 from playdepth.geometry.camera import Camera
+from playdepth.geometry.epipolar import are_parallel, baseline_axis, parallel_views
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 
 # How far the principal point of a calibration with no image size may lie from the image's centre,
 # as a share of each side. Real lenses stay within a few percent; half or twice the size gives 25%.
 _CENTRE_TOLERANCE = 0.12
+_WIDEST_PINHOLE = 165  # degrees
+LIKELY_BASELINES = 0.001, 5.0
+"""Metres, from an endoscope's to a train's. Others are mostly a mistake of unit."""
 
 
 def rigid(rotation: Matrix, translation: Matrix) -> Matrix:
@@ -30,6 +38,16 @@ def rotation_matrix(vector: Matrix) -> Matrix:
     turns = np.linalg.norm(vector) / np.pi
     cross = np.cross(np.eye(3), vector.ravel())
     return np.eye(3) + np.sinc(turns) * cross + np.sinc(turns / 2) ** 2 / 2 * cross @ cross
+
+
+class Label(NamedTuple):
+    """What a calibration of many cameras says about one of them."""
+
+    name: str
+    """For `--cameras`."""
+    aliases: tuple[str, ...] = ()
+    """Other words that its images' paths may have for it, and for no other."""
+    monochrome: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +68,12 @@ class Rig:
     """The same camera at the other image sizes that its file describes."""
     rectified_cameras: tuple[Camera, Camera] | None = field(default=None, repr=False)
     """The left and right views after rectification, where the file prescribes them."""
+    labels: tuple[Label, ...] = field(default=(), repr=False)
+    """The left and right cameras', where the file has more cameras."""
+    alternatives: tuple[Rig, ...] = field(default=(), repr=False)
+    """Other readings of the same file, which the images may prove right."""
+    doubt: str = field(default="", repr=False)
+    """Unless empty, no reading is likelier than another: the error if the images prove none."""
 
     @classmethod
     def parallel(
@@ -64,8 +88,8 @@ class Rig:
     def from_focal(cls, focal: float, baseline: float) -> Self:
         """A rectified, centred rig for images of any size, from pixels and metres."""
         _require_positive("focal length", focal, "pixels")
-        _require_positive("baseline", baseline, "metres")
-        return cls.parallel(Camera(focal, focal, math.nan, math.nan, 0, 0), baseline)
+        camera = Camera(focal, focal, math.nan, math.nan, 0, 0)
+        return cls.parallel(camera, 1).with_baseline(baseline)
 
     @property
     def baseline(self) -> float:
@@ -75,6 +99,25 @@ class Rig:
     def doffs(self) -> float:
         """How far the right principal point lies to the right of the left one, in pixels."""
         return self.right.cx - self.left.cx
+
+    @property
+    def is_vertical(self) -> bool:
+        """Whether one camera is above the other. The upper one then plays the left one's part."""
+        return baseline_axis(self.right_from_left) == 1
+
+    @property
+    def is_swapped(self) -> bool:
+        """Whether the camera that is called right is the left one, or the upper one."""
+        return bool(self.right_from_left[int(self.is_vertical), 3] > 0)
+
+    @property
+    def views(self) -> tuple[Camera, Camera]:
+        """The rectified cameras: the calibration's own, if it has ones that fit."""
+        if self.rectified_cameras and are_parallel(*self.rectified_cameras, self.right_from_left):
+            return self.rectified_cameras
+        if self.is_rectified:
+            return replace(self.left, rotation=np.eye(3)), replace(self.right, rotation=np.eye(3))
+        return parallel_views(self.left, self.right, self.right_from_left)
 
     @property
     def is_rectified(self) -> bool:
@@ -101,15 +144,17 @@ class Rig:
                 f"{self.source}: both cameras are in the same place. Give the left and the right "
                 "camera of a stereo calibration."
             )
-        if abs(x) < max(abs(y), abs(z)):
+        if abs(z) > max(abs(x), abs(y)) or self.right_from_left[2, 2] < 0.25:
             raise InputError(
                 f"{self.source}: the cameras are not side by side (translation {x:.3g}, {y:.3g}, "
-                f"{z:.3g}). For a vertical rig, turn the images by a quarter and calibrate."
+                f"{z:.3g}), or face different ways. Give two that look at one scene."
             )
-        if x < 0:
-            return self
-        text = "The calibration's cameras are swapped: the one that it calls right is on the left."
-        return self.noting(Note(text, "calibration-swapped"))
+        rig = self._height_first() if _off_centre(left) > _CENTRE_TOLERANCE else self
+        if not rig.is_swapped:
+            return rig
+        place = "second is the upper one" if rig.is_vertical else "right is on the left"
+        text = f"The calibration's cameras are swapped: the one that it calls {place}."
+        return rig.noting(Note(text, "calibration-swapped"))
 
     def noting(self, note: Note) -> Self:
         return replace(self, notes=(*self.notes, note))
@@ -119,13 +164,53 @@ class Rig:
         _require_positive("baseline", baseline, "metres")
         right_from_left = self.right_from_left.copy()
         right_from_left[:3, 3] *= baseline / self.baseline
+        notes = [note for note in self.notes if "baseline" not in note.facts]
+        if baseline > LIKELY_BASELINES[1]:
+            text = f"The baseline was taken as {baseline:g} metres. Is it in millimetres?"
+            notes.append(Note(text, "long-baseline", baseline=baseline))
         return replace(
             self,
             right_from_left=right_from_left,
             metric=True,
-            notes=tuple(note for note in self.notes if note.code != "no-unit"),
+            notes=tuple(notes),
             modes=tuple(mode.with_baseline(baseline) for mode in self.modes),
+            alternatives=tuple(other.with_baseline(baseline) for other in self.alternatives),
         )
+
+    def for_paths(self, first: str, second: str) -> Rig:
+        """Of many cameras, the pair that two images' paths name. If they name none, this rig."""
+        readings = [rig for rig in (self, *self.alternatives) if rig.labels]
+        labels = {label for rig in readings for label in rig.labels}
+        in_first, in_second = (_named(labels, path) for path in (first, second))
+        if len(in_first - in_second) != 1 or len(in_second - in_first) != 1:
+            return self
+        named = *(in_first - in_second), *(in_second - in_first)
+        for rig in readings:
+            if set(rig.labels) == set(named):
+                rig = rig if rig.labels == named else rig.swapped()
+                return replace(rig, alternatives=(), doubt="")
+        return self
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> list[Path]:
+        """Write a calibration in the format "playdepth", "ros" or "kalibr", and return its files.
+
+        By default a folder or left.yaml means ROS's two files, and camchain.yaml Kalibr's.
+        """
+        format = rig_files.format_for(Path(path), format)
+        if self.doubt:
+            raise InputError(self.doubt)
+        if math.isnan(self.left.cx) or (format != "playdepth" and not self.left.width):
+            raise InputError("The rig has no image size. Save rig.fitted(width, height).")
+        shortest, longest = LIKELY_BASELINES
+        if format != "playdepth" and not (self.metric and shortest <= self.baseline <= longest):
+            raise InputError(
+                f"A {format} file is in metres, and a baseline of {self.baseline:.4g} may not be. "
+                "Save rig.with_baseline(metres), or in playdepth's format."
+            )
+        views = self.views if self.rectified_cameras or format == "ros" else None
+        cameras = self.left, self.right
+        contents = rig_files.Contents(cameras, self.right_from_left, self.metric, views)
+        return rig_files.write(Path(path), format, contents)
 
     def swapped(self) -> Self:
         """The same two cameras with their roles exchanged."""
@@ -137,6 +222,8 @@ class Rig:
             right_from_left=np.linalg.inv(self.right_from_left).astype(np.float64),
             modes=tuple(mode.swapped() for mode in self.modes),
             rectified_cameras=ideal and (ideal[1], ideal[0]),
+            labels=self.labels[::-1],
+            alternatives=tuple(other.swapped() for other in self.alternatives),
         )
 
     def resized(self, width: int, height: int) -> Self:
@@ -148,13 +235,28 @@ class Rig:
             return self
         if not self.left.width:
             return self._sized(width, height)
-        mode = replace(self._mode_for(width, height), source=self.source, notes=self.notes)
+        turned = self._height_first()
+        if turned.left.has_shape_of(width, height) and not self.left.has_shape_of(width, height):
+            return turned.fitted(width, height)
+        mode = self._mode_for(width, height)
+        mode = replace(mode, source=self.source, notes=self.notes, metric=self.metric)
         before = mode.left.width, mode.left.height
         if before == (width, height):
-            return mode
+            return replace(
+                mode, labels=self.labels, alternatives=self.alternatives, doubt=self.doubt
+            )
         text = f"The calibration was rescaled from {before[0]}x{before[1]} to {width}x{height}."
         note = Note(text, "rescaled", calibrated_size=list(before), image_size=[width, height])
         return mode.resized(width, height).noting(note)
+
+    def _height_first(self) -> Self:
+        """With width and height exchanged, if the principal point says so, as in `image.shape`."""
+        width, height = self.left.height, self.left.width
+        turned = self._with_cameras(lambda camera: replace(camera, width=width, height=height))
+        if not _off_centre(turned.left) < _off_centre(self.left) / 2:
+            return self
+        text = f"The calibration gives its size height first. It was read as {width}x{height}."
+        return turned.noting(Note(text, "height-first", image_size=[width, height]))
 
     def _mode_for(self, width: int, height: int) -> Rig:
         modes = sorted((self, *self.modes), key=lambda mode: mode.left.width)
@@ -175,6 +277,11 @@ class Rig:
         sized = self._with_cameras(lambda camera: replace(camera, width=width, height=height))
         cx, cy = (self.left.cx + self.right.cx) / 2, (self.left.cy + self.right.cy) / 2
         if math.isnan(cx):
+            if sized.left.fov > _WIDEST_PINHOLE:
+                raise InputError(
+                    f"A focal length of {self.left.fx:g} pixels is too short for images {width} "
+                    "wide. If it is millimetres, multiply it by image width / sensor width."
+                )
             centred = replace(sized.left, cx=(width - 1) / 2, cy=(height - 1) / 2)
             return replace(self, left=centred, right=centred)
         if max(abs(cx / width - 0.5), abs(cy / height - 0.5)) > _CENTRE_TOLERANCE:
@@ -193,6 +300,7 @@ class Rig:
             left=change(self.left),
             right=change(self.right),
             modes=(),
+            alternatives=tuple(other._with_cameras(change) for other in self.alternatives),
             rectified_cameras=ideal and (change(ideal[0]), change(ideal[1])),
         )
 
@@ -208,6 +316,23 @@ class Rig:
     def disparity(self, depth: Map) -> Map:
         """The inverse of `depth`."""
         return np.float32(self.left.fx * self.baseline) / depth - np.float32(self.doffs)
+
+
+def _off_centre(camera: Camera) -> float:
+    """How far the principal point lies from the image's centre, as a share of a side."""
+    if not camera.width:
+        return 0
+    return max(abs(camera.cx / camera.width - 0.5), abs(camera.cy / camera.height - 0.5))
+
+
+def _named(labels: set[Label], path: str) -> set[Label]:
+    """The cameras that have a word of the path. KITTI's bare numbers would match any frame."""
+    return {
+        label
+        for label in labels
+        for word in (label.name, *label.aliases)
+        if not word.isdigit() and re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z\d])", path)
+    }
 
 
 def _require_positive(name: str, value: float, unit: str) -> None:

@@ -9,21 +9,25 @@ import numpy as np
 
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Matrix
+from playdepth.geometry.lenses import LENSES
 from playdepth.runtime.errors import InputError
 
-# The names that OpenCV, ROS, Kalibr and EuRoC give to the two lens models.
-_LENSES: dict[str, str] = {
-    "pinhole": "pinhole",
+# What other tools call our lens models.
+_LENS_NAMES = {name: name for name in LENSES} | {
+    "": "pinhole",
     "none": "pinhole",
     "plumb_bob": "pinhole",
     "rational_polynomial": "pinhole",
     "radtan": "pinhole",
     "radial-tangential": "pinhole",
-    "fisheye": "fisheye",
+    "radial_tangential": "pinhole",
     "equidistant": "fisheye",
     "equi": "fisheye",
+    "kannala_brandt": "fisheye",
 }
-_COEFFICIENT_COUNTS = {"pinhole": (0, 4, 5, 8, 12, 14), "fisheye": (4,)}
+METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+REPEATED = object()
+"""Stands for the value of a key that a file gives twice."""
 _LARGEST = 1e12
 _PUNCTUATION = str.maketrans("[];", "   ")
 
@@ -57,6 +61,8 @@ class Fields:
 
     def key(self, *keys: str) -> str:
         for key in keys:
+            if self.entries.get(key) is REPEATED:
+                raise InputError(f"{self.source} gives {key} twice. Keep one.")
             if key in self.entries:
                 return key
         raise self.error(f"{keys[0]} is missing")
@@ -67,24 +73,36 @@ class Fields:
             raise self.error(f"{key} should hold keys and values")
         return Fields(f"{self.source} ({key})", entries)
 
-    def word(self, key: str, default: str) -> str:
-        value = self.entries.get(key, default)
+    def items(self, key: str) -> list[Fields]:
+        """A list's members, each as the entry `key` of fields of its own."""
+        members = self.entries[self.key(key)]
+        if not isinstance(members, list):
+            raise self.error(f"{key} should hold a list")
+        return [Fields(self.source, {key: member}) for member in members]
+
+    def text(self, key: str, default: str | None = None) -> str:
+        value = self.entries[self.key(key)] if default is None or self.has(key) else default
         if not isinstance(value, str):
             raise self.error(f"{key} should be a word, not {reprlib.repr(value)}")
-        return value.strip('" \n').lower()
+        return value.partition(" #")[0].strip('" \n')  # OpenCV's reader leaves comments in
 
-    def numbers(self, *keys: str, count: int | tuple[int, ...]) -> Matrix:
+    def word(self, key: str, default: str | None = None) -> str:
+        return self.text(key, default).lower()
+
+    def numbers(self, *keys: str, count: int | tuple[int, ...] | None) -> Matrix:
         """A flat array from a number, text, a list, a list of rows, or a mapping with `data`."""
         key = self.key(*keys)
         value = self.entries[key]
         if isinstance(value, Mapping):
             value = value.get("data")
+        if isinstance(value, np.ndarray | tuple):
+            value = np.ravel(value).tolist()
         if isinstance(value, str):
             value = value.translate(_PUNCTUATION).replace(", ", " ").split()
         rows = value if isinstance(value, list) else [value]
         rows = [row if isinstance(row, list) else [row] for row in rows]
         counts = (count,) if isinstance(count, int) else count
-        if (found := sum(map(len, rows))) not in counts:
+        if counts and (found := sum(map(len, rows))) not in counts:
             raise self.error(f"{key} has {found} numbers, not {' or '.join(map(str, counts))}")
         return np.array([self._number(key, item) for row in rows for item in row])
 
@@ -101,6 +119,10 @@ class Fields:
             return default
         return float(self.numbers(*keys, count=1)[0])
 
+    def each(self, keys: str, default: float | None = None) -> tuple[float, ...]:
+        """A number for each of several keys, such as "fx fy cx cy"."""
+        return tuple(self.number(key, default=default) for key in keys.split())
+
     def matrix(self, *keys: str, shape: tuple[int, int]) -> Matrix:
         return self.numbers(*keys, count=shape[0] * shape[1]).reshape(shape)
 
@@ -115,8 +137,9 @@ class Fields:
         return self._checked_rotation(self.key(*keys), self.matrix(*keys, shape=(3, 3)))
 
     def transform(self, key: str) -> Matrix:
-        """A 4x4 rigid transform."""
-        transform = self.matrix(key, shape=(4, 4))
+        """A 4x4 rigid transform, whose last row a file may leave out."""
+        numbers = self.numbers(key, count=(16, 12))
+        transform = np.append(numbers, (0, 0, 0, 1))[:16].reshape(4, 4)
         if not np.allclose(transform[3], (0, 0, 0, 1)):
             raise self.error(f"the last row of {key} is not 0 0 0 1")
         transform[:3, :3] = self._checked_rotation(key, transform[:3, :3])
@@ -129,37 +152,42 @@ class Fields:
             raise self.error(f"{key} is not a rotation")
         return u @ vt
 
-    def lens(self) -> str:
-        name = self.word("distortion_model", "pinhole")
-        if name not in _LENSES:
-            raise InputError(
-                f"{self.source}: the distortion model {name[:40]!r} is not supported. "
-                "Calibrate with a radial-tangential or an equidistant one."
-            )
-        return _LENSES[name]
+    def lens(self, key: str = "distortion_model", default: str = "pinhole") -> str:
+        return self.choice(key, _LENS_NAMES, default)
 
-    def distortion(self, *keys: str) -> tuple[float, ...]:
-        lens = self.lens()
-        if lens == "fisheye":  # ROS pads the four coefficients with a zero
-            values = self.numbers(*keys, count=(4, 5))
-            if values[4:].any():
-                raise self.error(f"{self.key(*keys)} has 5 numbers, and a fisheye lens takes 4")
-            return tuple(values[:4].tolist())
-        return tuple(self.numbers(*keys, count=_COEFFICIENT_COUNTS[lens]).tolist())
+    def choice[T](self, key: str, table: Mapping[str, T], default: str | None = None) -> T:
+        """What the table has for the entry's word."""
+        if (name := self.word(key, default)) not in table:
+            raise InputError(
+                f"{self.source}: the {key} {name[:40]!r} is not supported. "
+                f"Those that are: {', '.join(filter(None, table))}."
+            )
+        return table[name]
+
+    def distortion(self, *keys: str, lens: str = "pinhole") -> tuple[float, ...]:
+        """A lens's parameters, without the zeros that some tools pad them with."""
+        counts = LENSES[lens].COUNTS
+        values = self.numbers(*keys, count=None).tolist()
+        if any(values[counts[-1] :]) or min(len(values), counts[-1]) not in counts:
+            takes = f"a {lens} lens takes {' or '.join(map(str, counts))}"
+            raise self.error(f"{self.key(*keys)} has {len(values)} numbers, and {takes}")
+        return tuple(values[: counts[-1]])
 
     def camera(
         self,
-        intrinsics: Matrix,
+        intrinsics: Matrix | tuple[float, ...],
         size: tuple[int, int],
         distortion: tuple[float, ...] = (),
         lens: str = "pinhole",
     ) -> Camera:
         """A camera from a 3x3 or 3x4 matrix, or from (fx, fy, cx, cy)."""
-        if intrinsics.ndim == 1:
+        if (intrinsics := np.asarray(intrinsics)).ndim == 1:
             fx, fy, cx, cy = intrinsics.tolist()
             camera = Camera(fx, fy, cx, cy, *size, distortion, lens)
         elif intrinsics.any() and not np.allclose(intrinsics[2, :3], (0, 0, 1)):
-            raise self.error("a camera matrix does not end in the row 0 0 1; is it transposed?")
+            raise self.error(
+                "a camera matrix does not end in the row 0 0 1, so it may be transposed"
+            )
         else:
             camera = Camera.from_matrix(intrinsics, *size, distortion, lens)
         if (focal := min(camera.fx, camera.fy)) < 1:
@@ -167,6 +195,8 @@ class Fields:
                 f"{self.source}: a focal length is {focal:g} pixels, so the camera was "
                 "never calibrated. Run playdepth calibrate."
             )
+        if not 0 < camera.focal < _LARGEST:
+            raise self.error(f"no {lens} lens has the parameters {distortion}")
         return camera
 
 

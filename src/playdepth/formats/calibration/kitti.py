@@ -1,38 +1,54 @@
-"""KITTI's calib_cam_to_cam.txt, and the shorter files with P0 to P3. Both give the colour pair."""
+"""KITTI's calib_cam_to_cam.txt, and the shorter files with P0 to P3: a grey and a colour pair."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from playdepth.formats.calibration.fields import Fields, one
+from playdepth.formats.calibration.readings import Cameras
 from playdepth.geometry import Rig
-from playdepth.geometry.rig import rigid
+from playdepth.geometry.rig import Label, rigid
 
-SIGNATURE = r"^[ \t]*(P_rect_0\d|P[0-3])[ \t]*:[ \t]*[-+\d]"
+NAME = "KITTI"
+SIGNATURE = r"^[ \t]*(P_rect_0\d|P[0-3])[ \t]*:[ \t]*[-+\d]\S*[ \t]+[-+\d]"
 
 
 def parse(source: str, text: str) -> list[Fields]:
     return [Fields.from_lines(source, text, ":")]
 
 
-def build(files: list[Fields]) -> Rig:
+def build(files: list[Fields]) -> Cameras:
     fields = one(files)
-    long_form = any(key.startswith("P_rect_") for key in fields.entries)
-    keys = ("P_rect_02", "P_rect_03") if long_form else ("P2", "P3")
-    left, right = (fields.matrix(key, shape=(3, 4)) for key in keys)
-    size = fields.size("S_rect_02") if fields.has("S_rect_02") else (0, 0)
+    usual = [(n, n + 1) for n in (2, 0) if fields.has(*_keys(n), *_keys(n + 1))]
+    for left, right in usual:  # a damaged pair must not leave the other one chosen
+        _rig(fields, left, right)
+    return Cameras([_label(n) for n in range(4)], lambda *pair: _rig(fields, *pair), usual)
+
+
+def _label(n: int) -> Label:
+    folders = f"image_{n}", f"image_0{n}", *([f"colored_{n - 2}"] if n >= 2 else [])
+    return Label(str(n), (f"0{n}", f"P{n}", f"cam{n}", *folders), monochrome=n < 2)
+
+
+def _keys(n: int) -> tuple[str, str]:
+    return f"P_rect_0{n}", f"P{n}"
+
+
+def _rig(fields: Fields, first: int, second: int) -> Rig:
+    left, right = (fields.matrix(*_keys(n), shape=(3, 4)) for n in (first, second))
+    size = fields.size(f"S_rect_0{first}") if fields.has(f"S_rect_0{first}") else (0, 0)
     camera = fields.camera(left, size)
     # Both offsets are relative to camera 00.
     baseline = (left[0, 3] - right[0, 3]) / camera.fx
     rig = Rig.parallel(camera, baseline, doffs=float(right[0, 2] - left[0, 2]))
-    return replace(rig, modes=(_raw(fields),)) if fields.has("K_02") else rig
+    return replace(rig, modes=(_raw(fields, first, second),)) if fields.has(f"K_0{first}") else rig
 
 
-def _raw(fields: Fields) -> Rig:
+def _raw(fields: Fields, *numbers: int) -> Rig:
     """The rig of the unrectified recordings, whose images are larger."""
     cameras, poses = [], []
-    for number in "02", "03":
-        matrix, size = fields.matrix(f"K_{number}", shape=(3, 3)), fields.size(f"S_{number}")
-        cameras.append(fields.camera(matrix, size, fields.distortion(f"D_{number}")))
-        poses.append(rigid(fields.rotation(f"R_{number}"), fields.numbers(f"T_{number}", count=3)))
+    for n in numbers:
+        matrix, size = fields.matrix(f"K_0{n}", shape=(3, 3)), fields.size(f"S_0{n}")
+        cameras.append(fields.camera(matrix, size, fields.distortion(f"D_0{n}")))
+        poses.append(rigid(fields.rotation(f"R_0{n}"), fields.numbers(f"T_0{n}", count=3)))
     return Rig(cameras[0], cameras[1], poses[1] @ np.linalg.inv(poses[0]))

@@ -6,6 +6,7 @@ from playdepth.formats.calibration.fields import Fields, one
 from playdepth.formats.documents import read_text
 from playdepth.geometry import Rig
 
+NAME = "Middlebury"
 SIGNATURE = r"^[ \t]*cam0[ \t]*="
 
 

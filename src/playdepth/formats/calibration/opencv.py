@@ -1,43 +1,49 @@
-"""OpenCV's FileStorage (YAML, XML or JSON) with the keys of its stereo_calib sample.
+"""What scripts save of `cv2.stereoCalibrate`'s results, in YAML, XML, JSON or npz.
 
-Our own rig file is one of these, with the image size, the unit and a version added.
+Our own rig file is one of these, with the image size, the unit, the lens and a version added.
 """
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
-import numpy as np
-
-from playdepth.formats.calibration.fields import Fields
-from playdepth.formats.documents import parse_yaml
+from playdepth.formats.calibration.fields import METRES, Fields
+from playdepth.formats.calibration.readings import with_either_lens, without_unit
+from playdepth.formats.calibration.syntax import parse_document
 from playdepth.geometry import Camera, Rig
-from playdepth.geometry.arrays import Matrix
 from playdepth.geometry.rig import rigid
-from playdepth.runtime.atomic import replacing
+from playdepth.geometry.rig_files import VERSION
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 
-SIGNATURE = r"""opencv-matrix|<opencv_storage|\b(M1|K1|T)["']?[ \t]*:"""
+NAME = "OpenCV"
+SIGNATURE = (
+    r"""opencv-(nd-)?matrix|<opencv_storage|\b(M1|K1|T)["']?[ \t]*:"""
+    r"""|(?i:mtx|camera_?matrix|translation)\w{0,20}["']?[ \t]*:"""
+)
 
-VERSION = 1
-METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+# The stereo_calib sample's keys, and what scripts call them, in lower case with no punctuation.
+# A camera's entries have its side before or after them.
+_OF_A_CAMERA = {
+    "M": "[mk]|cm|(cam(era)?|intrinsics?)?(mtx|mat|matrix)|intrinsics?",
+    "D": "d|dc|dist(ortion)?(co?eff?(icient)?s?)?",
+    "R": "r|rect(ification)?(matrix)?",
+    "P": "p|proj(ection)?(mat|matrix)?",
+    "xi": "xi",
+}
+_OF_THE_RIG = {
+    "R": "r|rot(ation)?(mat|matrix|vector)?|rmat|om",
+    "T": "t|trans(lation)?(vec|vector|mat|matrix)?|trns",
+    "size": "(image|img|frame)?(size|shape)|resolution|dim",
+    "image_width": "(image|img|frame)?width",
+    "image_height": "(image|img|frame)?height",
+    "unit": "units?",
+}
+_SIDES = "(cam(era)?)?(l|left|{})(cam(era)?)?", "(cam(era)?)?(r|right|{})(cam(era)?)?"
+_GROUPS = "stereo|extrinsics?"
 
-# The sample's names come first, then those of the stereoCalibrate function and of common scripts.
-_MATRIX = "M{n}", "K{n}", "cameraMatrix{n}", "cameraMatrix{s}", "K_{side}", "camera_matrix_{side}"
-_DISTORTION = "D{n}", "distCoeffs{n}", "distCoeffs{s}", "dist{s}", "D_{side}", "dist_coeffs_{side}"
-_SIDES = {"n": 1, "s": "L", "side": "left"}, {"n": 2, "s": "R", "side": "right"}
-
-
-def parse(source: str, text: str) -> list[Fields]:
-    if not text.lstrip().startswith("<"):
-        return [Fields(source, parse_yaml(text, source))]
-    try:
-        root = ElementTree.fromstring(text.lstrip())
-    except ElementTree.ParseError as error:
-        raise InputError(f"{source} is not valid XML: {error}. Mend it there.") from error
-    return [Fields.from_pairs(source, ((n.tag, n.findtext("data", n.text)) for n in root))]
+parse = parse_document
 
 
 def build(files: list[Fields]) -> Rig:
@@ -47,101 +53,67 @@ def build(files: list[Fields]) -> Rig:
             f"{fields.source} is a rig file of version {version:g}, and this release reads up to "
             f"{VERSION}. Upgrade playdepth."
         )
-    matrices = [[key.format(**side) for key in _MATRIX] for side in _SIDES]
-    for keys, half in (matrices[0], "intrinsics"), (["T"], "extrinsics"):
-        if not fields.has(*keys):
+    for key, half in ("M1", "intrinsics"), ("T", "extrinsics"):
+        if not fields.has(key):
             raise InputError(
-                f"{fields.source} holds no {half} of a stereo camera ({keys[0]} is missing). "
-                "Give both the intrinsics and the extrinsics file."
+                f"{fields.source} holds no {half} of a stereo camera ({key} is missing). Give both "
+                "the intrinsics and the extrinsics file, with the keys M1, D1, M2, D2, R and T."
             )
-    size = _size(fields)
-    left, right = (
-        fields.camera(
-            fields.matrix(*keys, shape=(3, 3)),
-            size,
-            fields.distortion(*(key.format(**side) for key in _DISTORTION)),
-            fields.lens(),
+    rig = _rig(fields)
+    if fields.has("playdepth_rig_version"):
+        return rig
+    # Before R2022b, MATLAB multiplied row vectors, so all its matrices are transposed. People
+    # notice that in a camera matrix, but a transposed rotation is still a rotation.
+    turned = _with_transposed_rotation(rig)
+    readings = [turned, rig] if _is_transposed(fields, "M1") else [rig, turned]
+    if abs(turned.right_from_left - rig.right_from_left).max() < 1e-6:
+        readings = [rig]
+    if not fields.has("distortion_model", "xi1"):
+        remedy = "Add 'distortion_model: pinhole' or 'distortion_model: fisheye' to the file."
+        readings[0] = with_either_lens(readings[0], remedy)
+    return replace(readings[0], alternatives=(*readings[0].alternatives, *readings[1:]))
+
+
+def _rig(fields: Fields) -> Rig:
+    size = (0, 0)
+    if fields.has("image_width", "image_height"):
+        size = fields.size("image_width", "image_height")
+    elif fields.has("size"):  # perhaps an image's shape, with its channels
+        size = Fields(fields.source, {"size": fields.numbers("size", count=(2, 3))[:2]}).size(
+            "size"
         )
-        for keys, side in zip(matrices, _SIDES, strict=True)
-    )
     turn = fields.numbers("R", count=(9, 3))
     unit = fields.word("unit", "unknown")
     if unit not in (*METRES, "unknown"):
         raise fields.error(f"unit is {unit[:40]!r}, not one of {', '.join(METRES)} or unknown")
     shift = fields.numbers("T", count=3) * METRES.get(unit, 1)
     pose = rigid(fields.rotation("R") if turn.size == 9 else turn, shift)
-    rig = Rig(left, right, pose, unit in METRES, rectified_cameras=_rectified(fields, size))
-    if rig.metric:
+    left, right = _camera(fields, 1, size), _camera(fields, 2, size)
+    rig = Rig(left, right, pose, rectified_cameras=_rectified(fields, size))
+    if unit in METRES:
         return rig
-    text = (
-        f"The calibration names no unit, so depth is not in metres but in the unit in which the "
-        f"baseline is {rig.baseline:.4g}. Give --baseline in metres, or add 'unit: m' (or mm)."
-    )
-    return rig.noting(Note(text, "no-unit", baseline=rig.baseline))
+    return without_unit(rig, "The calibration names no unit", ", or add 'unit: m' (or mm)")
 
 
-def write_rig(path: Path, rig: Rig) -> None:
-    """Write YAML that `read_rig` and OpenCV's FileStorage both read."""
-    lines = [
-        "%YAML:1.0",
-        "---",
-        f"playdepth_rig_version: {VERSION}",
-        f"image_width: {rig.left.width}",
-        f"image_height: {rig.left.height}",
-        f"unit: {'m' if rig.metric else 'unknown'}",
-        f"distortion_model: {rig.left.lens}",
-    ]
-    for key, matrix in _matrices(rig).items():
-        rows = ",\n           ".join(", ".join(f"{n:.16e}" for n in row) for row in matrix)
-        lines += [f"{key}: !!opencv-matrix", f"   rows: {len(matrix)}", f"   cols: {len(matrix.T)}"]
-        lines += ["   dt: d", f"   data: [ {rows} ]"]
-    with replacing(path) as draft:
-        draft.write_text("\n".join(lines) + "\n", encoding="utf-8")
+def _camera(fields: Fields, n: int, size: tuple[int, int]) -> Camera:
+    matrix = fields.matrix(f"M{n}", shape=(3, 3))
+    matrix = matrix.T if _is_transposed(fields, f"M{n}") else matrix
+    if fields.has(f"xi{n}"):  # cv2.omnidir
+        terms = fields.number(f"xi{n}"), *fields.numbers(f"D{n}", count=4).tolist()
+        return fields.camera(matrix, size, terms, "mei")
+    lens = fields.lens(f"distortion_model_{n}", default=fields.lens())
+    return fields.camera(matrix, size, fields.distortion(f"D{n}", lens=lens), lens)
 
 
-def _matrices(rig: Rig) -> dict[str, Matrix]:
-    matrices = {}
-    for n, camera in enumerate((rig.left, rig.right), start=1):
-        matrices[f"M{n}"] = camera.matrix
-        matrices[f"D{n}"] = np.array([camera.distortion or (0.0,) * 5])
-    matrices["R"], matrices["T"] = rig.right_from_left[:3, :3], rig.right_from_left[:3, 3:]
-    if rig.rectified_cameras:
-        left, right = rig.rectified_cameras
-        shift = float((right.rotation @ matrices["T"])[0, 0])
-        matrices["R1"], matrices["R2"] = left.rotation, right.rotation
-        matrices["P1"] = np.column_stack([left.matrix, (0, 0, 0)])
-        matrices["P2"] = np.column_stack([right.matrix, (right.fx * shift, 0, 0)])
-        matrices["Q"] = np.array(
-            [
-                [1, 0, 0, -left.cx],
-                [0, 1, 0, -left.cy],
-                [0, 0, 0, left.fx],
-                [0, 0, -1 / shift, (left.cx - right.cx) / shift],
-            ]
-        )
-    return matrices
+def _is_transposed(fields: Fields, key: str) -> bool:
+    matrix = fields.matrix(key, shape=(3, 3))
+    return bool(matrix[2, :2].all() and not matrix[:2, 2].any())
 
 
-def _merged(files: list[Fields]) -> Fields:
-    source = " and ".join(fields.source for fields in files)
-    entries: dict[str, Any] = {}
-    for fields in files:
-        if repeated := [key for key in ("M1", "K1", "T") if key in entries and fields.has(key)]:
-            raise InputError(f"{source} each hold {repeated[0]}. Give one calibration only.")
-        entries.update(fields.entries)
-    return Fields(source, entries)
-
-
-def _size(fields: Fields) -> tuple[int, int]:
-    for keys in (
-        ("image_width", "image_height"),
-        ("width", "height"),
-        ("imageSize",),
-        ("image_size",),
-    ):
-        if fields.has(*keys):
-            return fields.size(*keys)
-    return 0, 0
+def _with_transposed_rotation(rig: Rig) -> Rig:
+    pose = rigid(rig.right_from_left[:3, :3].T, rig.right_from_left[:3, 3])
+    text = "The calibration's rotation was read transposed, as MATLAB writes it."
+    return replace(rig, right_from_left=pose).noting(Note(text, "transposed"))
 
 
 def _rectified(fields: Fields, size: tuple[int, int]) -> tuple[Camera, Camera] | None:
@@ -149,9 +121,56 @@ def _rectified(fields: Fields, size: tuple[int, int]) -> tuple[Camera, Camera] |
         return None
     left, right = (
         replace(
-            fields.camera(fields.matrix(f"P{n}", shape=(3, 4)), size),
+            fields.camera(fields.numbers(f"P{n}", count=(12, 9)).reshape(3, -1), size),
             rotation=fields.rotation(f"R{n}"),
         )
         for n in (1, 2)
     )
     return left, right
+
+
+def _merged(files: list[Fields]) -> Fields:
+    """All the files' entries, under the sample's keys."""
+    source = " and ".join(fields.source for fields in files)
+    flat = [dict(_flattened(fields.entries)) for fields in files]
+    from_zero = any(
+        _usual_key(key, first=0) == "M1" and "0" in key for file in flat for key in file
+    )
+    entries: dict[str, Any] = {}
+    for file in flat:
+        renamed: dict[str, Any] = {}
+        for key, value in file.items():
+            usual = _usual_key(key, first=0 if from_zero else 1)
+            # A lone number called k1 or p2 is a coefficient, and no matrix.
+            if usual[:1] in "MP" and isinstance(value, int | float):
+                continue
+            if usual == key or usual not in renamed:
+                renamed[usual] = value
+        if repeated := {"M1", "T"} & renamed.keys() & entries.keys():
+            raise InputError(f"{source} each hold {min(repeated)}. Give one calibration only.")
+        entries |= renamed
+    return Fields(source, entries)
+
+
+def _flattened(entries: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """With a section's name before its keys, so that `left: {K: ...}` gives left_K."""
+    for key, value in entries.items():
+        if not isinstance(value, Mapping) or "data" in value:
+            yield str(key), value
+        elif value.keys() == {"x", "y", "z"}:
+            yield str(key), [value[axis] for axis in "xyz"]
+        else:
+            yield from ((f"{key}_{inner}", item) for inner, item in value.items())
+
+
+def _usual_key(key: str, first: int) -> str:
+    bare = re.sub(r"[^a-z\d]", "", key.lower())
+    for usual, words in _OF_THE_RIG.items():
+        if re.fullmatch(f"({_GROUPS})?({words})", bare):
+            return usual
+    for usual, words in _OF_A_CAMERA.items():
+        for n, pattern in enumerate(_SIDES):
+            side = pattern.format(first + n)
+            if re.fullmatch(f"(intrinsics?)?(({words}){side}|{side}({words}))", bare):
+                return f"{usual}{n + 1}"
+    return key

@@ -10,6 +10,7 @@ from playdepth.geometry import Camera, Rig
 from playdepth.geometry.rig import rigid
 from playdepth.runtime.errors import InputError
 
+NAME = "ZED"
 SIGNATURE = r"^[ \t]*\[(LEFT|RIGHT)_CAM_\w+\]"
 
 _SIZES = {
@@ -55,12 +56,9 @@ def _rig(fields: Fields, mode: str) -> Rig:
 
 def _camera(fields: Fields, side: str, mode: str) -> Camera:
     section = fields.section(f"{side}_CAM_{mode}")
-    intrinsics = np.array([section.number(name) for name in ("fx", "fy", "cx", "cy")])
+    intrinsics = section.each("fx fy cx cy")
     # Newer files add a finer lens model that serves every mode.
     lens = fields.section(f"{side}_DISTO") if fields.has(f"{side}_DISTO") else section
     fisheye = lens.has("k4") and not lens.has("p1", "k5")
-    names = (
-        ("k1", "k2", "k3", "k4") if fisheye else ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
-    )
-    distortion = tuple(lens.number(name, default=0) for name in names)
+    distortion = lens.each("k1 k2 k3 k4" if fisheye else "k1 k2 p1 p2 k3 k4 k5 k6", default=0)
     return section.camera(intrinsics, _SIZES[mode], distortion, "fisheye" if fisheye else "pinhole")
