@@ -96,6 +96,8 @@ def _all_frames(container: Any, stream: Any) -> Iterator[Any]:
     for packet in container.demux(timed_streams):
         if (start := packet.dts if packet.pts is None else packet.pts) is not None:
             reached = max(reached, float((start + (packet.duration or 0)) * packet.time_base))
+        if promised and packet.is_corrupt:  # without a length, this also marks harmless joins
+            raise EOFError("it is cut off")
         for frame in packet.decode() if packet.stream.index == stream.index else ():
             if frame.is_corrupt:  # the decoder has painted over what was missing
                 raise EOFError("it is cut off or damaged")
