@@ -113,8 +113,9 @@ def test_a_live_preview_plays_even_if_it_is_never_closed(tmp_path):
     def watched():
         yield from made_up([10] * 90)
         (tmp_path / "killed.mp4").write_bytes((tmp_path / "camera.preview.mp4").read_bytes())
+        assert json.loads((tmp_path / "camera.info.json").read_text())["camera"]["fx"] == 200
 
-    record(watched(), tmp_path / "camera", ["preview.mp4"], live=True)
+    record(watched(), tmp_path / "camera", ["preview.mp4", "info.json"], live=True)
     assert len(decoded(tmp_path / "killed.mp4")) >= 30
 
 

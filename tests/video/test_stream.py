@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import playdepth
@@ -49,10 +50,26 @@ def test_two_videos_and_over_under(tmp_path):
         for side in (0, 1)
     ]
     stacked = box_scene.write_video(tmp_path / "stacked.mkv", frames(3, np.vstack))
-    for sources, codes in ([stacked], ["split"]), (views, ["unequal-lengths"]):
+    for sources, codes in ([stacked], []), (views, ["unequal-lengths"]):
         results = [frame.result for frame in Stream("sgm", RIG).run(*sources)]
         assert [result.depth[ON_BOX] for result in results] == pytest.approx([2] * 3, rel=0.04)
         assert [note.code for note in results[0].notes] == codes
+
+
+def test_times_count_from_frame_0_even_if_it_has_no_partner(tmp_path):
+    for side, name in enumerate("lr"):
+        for number in range(side, 3):
+            box_scene.write(tmp_path / f"{name}{number}.png", box_scene.pair()[side])
+    first, _ = Stream("sgm", RIG).run(tmp_path / "l%d.png", tmp_path / "r%d.png")
+    assert (first.number, first.time) == (1, 1 / 30)
+
+
+def test_a_folder_of_mpo_files_is_a_sequence_of_pairs(tmp_path):
+    left, right = map(PIL.Image.fromarray, box_scene.pair())
+    for name in "1.mpo", "2.mpo":
+        left.save(tmp_path / name, save_all=True, append_images=[right], quality=95)
+    depths = [frame.result.depth[ON_BOX] for frame in Stream("sgm", RIG).run(tmp_path)]
+    assert depths == pytest.approx([2, 2], rel=0.04)
 
 
 def test_opening_titles_get_no_depth_and_do_not_end_the_video(tmp_path):

@@ -55,6 +55,9 @@ class SequenceFiles:
         self._status_changes: list[dict[str, Any]] = []
 
     def add(self, frame: DepthFrame) -> None:
+        if self._with_info and self._target.source.live and self._last is None:
+            # Without the camera, the frames that a kill leaves would be of little use.
+            write_json(self._target.path(_INFO), summary(frame.result))
         self._count(frame)
         of = Layers(frame.result, self._target.min_confidence)
         for_each(lambda writer: writer.add(frame, of), self._writers)

@@ -51,7 +51,7 @@ class Layers:
         assert self.result.disparity is not None
         return self.result.disparity
 
-    @property
+    @cached_property
     def nearness(self) -> Map:
         """Dense inverse depth, which for a pair with no rig is its disparity."""
         if (rig := self.result.rig) is not None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playdepth.core.frame import Frame
 from playdepth.formats.listing import IMAGE_SUFFIXES, list_files
+from playdepth.formats.multiview import read_stored_pair
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.sources.addresses import Address
@@ -16,12 +17,15 @@ from playdepth.sources.feed import ahead
 from playdepth.sources.folders import list_inputs
 from playdepth.sources.interface import Source
 from playdepth.sources.pairing import match_listings, match_sides
+from playdepth.sources.stills import read_stereo_frame
 
 _PATTERN = re.compile(r"(?P<before>.*)(?P<number>%(0\d+)?d)(?P<after>.*)")
 
 
 class ImageSequence(Source):
     """Frames are in natural order, numbered from 0 by the left view, and 30 to the second."""
+
+    start = 0.0
 
     @classmethod
     def reads(cls, address: Address) -> bool:
@@ -42,15 +46,22 @@ class ImageSequence(Source):
         return [file for views in self._views.values() for file in views]
 
     def _frames(self) -> Generator[Frame]:
-        self.length = len(self._views)
-        framer = self.reading.framer(" and ".join(map(str, self.paths[: self.reading.views])))
+        self.length, how = len(self._views), self.reading
+        framer = how.framer(str(self.paths[0]))
         notes: tuple[Note, ...] = ()
         if lone := sum(map(len, self._listings)) - len(self.files()):
             text = f"Files with no partner in the other view were left out: {lone}."
             notes = (Note(text, "unpaired"),)
+        first, *others = next(iter(self._views.values()))
+        one_file = how.views == 2 and not others
+        stored_pairs = one_file and (first.suffix.lower() == ".jps" or read_stored_pair(first))
         for number, views in self._views.items():
-            frame = framer(*views, time=float(number / self.rate))
-            yield replace(frame, number=number, notes=frame.notes + notes)
+            if stored_pairs:
+                frame = read_stereo_frame(views[0], how.rig, fov=how.fov, layout=how.layout)
+            else:
+                frame = framer(*views)
+            time = float(number / self.rate)
+            yield replace(frame, number=number, time=time, notes=frame.notes + notes)
 
     @cached_property
     def _listings(self) -> list[list[Path]]:
@@ -62,18 +73,13 @@ class ImageSequence(Source):
     @cached_property
     def _views(self) -> dict[int, tuple[Path, ...]]:
         """Each frame's files, by its number."""
-        (left, *_), (lefts, *_) = self.paths, self._listings
+        left, lefts = self.paths[0], self._listings[0]
+        pairs = []
         if len(self._listings) == 2:
             pairs = _pair(left, lefts, self.paths[1], self._listings[1])
-            if not pairs:
-                raise InputError(
-                    f"No file of {left} is named or numbered like one of {self.paths[1]}. "
-                    "Name both views alike."
-                )
-        elif self.reading.views == 2 and left.is_dir() and (sides := match_sides(left, lefts))[0]:
-            pairs, lefts = sides.pairs, [first for first, _ in sides.pairs]
-        else:
-            pairs = []
+        elif self.reading.views == 2 and left.is_dir():
+            pairs = match_sides(left, lefts).pairs
+            lefts = [first for first, _ in pairs] or lefts
         if len({file.parent for file in lefts}) > 1:
             raise InputError(f"The frames of {left} lie in several folders. Give one sequence.")
         if not pairs:
@@ -109,5 +115,11 @@ def _pair(
 ) -> list[tuple[Path, Path]]:
     if _pattern(left) and _pattern(right):
         partners = _numbered(right)
-        return [(file, partners[n]) for n, file in _numbered(left).items() if n in partners]
-    return match_listings(lefts[0].parent, lefts, rights[0].parent, rights).pairs
+        pairs = [(file, partners[n]) for n, file in _numbered(left).items() if n in partners]
+    else:
+        pairs = match_listings(lefts[0].parent, lefts, rights[0].parent, rights).pairs
+    if not pairs:
+        raise InputError(
+            f"No file of {left} is named or numbered like one of {right}. Name both views alike."
+        )
+    return pairs

@@ -39,6 +39,8 @@ class Source(ABC):
     rate = Fraction(30)
     """Frames a second."""
     length: int | None = None
+    start: float | None = None
+    """The time of frame 0, which may itself be left out."""
 
     def __init__(self, addresses: Sequence[Address], reading: Reading) -> None:
         self.addresses, self.reading = addresses, reading

@@ -35,14 +35,13 @@ class Video(Source):
         names = [str(address) for address in self.addresses]
         with ExitStack() as stack:
             feeds = [
-                stack.enter_context(closing(ahead(self.decode(each), newest_only=self.live)))
-                for each in self.addresses
+                stack.enter_context(closing(ahead(decoder, newest_only=self.live)))
+                for decoder in (self._left_pictures(), *map(self.decode, self.addresses[1:]))
             ]
             framer = None
             for pictures, notes in self._moments(feeds, names):
                 left = pictures[0]
                 if framer is None:
-                    self.rate, self.length = left.clip.rate, left.clip.length
                     reading = replace(self.reading, layout=self._layout(left.clip))
                     framer = reading.framer(" and ".join(names))
                 frame = framer(*(picture.image() for picture in pictures), time=left.time)
@@ -53,6 +52,15 @@ class Video(Source):
 
         assert isinstance(address, Path)
         return decode_file(address)
+
+    def _left_pictures(self) -> Generator[Picture]:
+        """The first of them describes the video, even if it is then dropped."""
+        with closing(self.decode(self.addresses[0])) as pictures:
+            for picture in pictures:
+                if self.start is None:
+                    self.start = picture.time
+                    self.rate, self.length = picture.clip.rate, picture.clip.length
+                yield picture
 
     def _moments(
         self, feeds: list[Generator[Picture]], names: list[str]

@@ -36,7 +36,7 @@ class DepthFrame:
     number: int
     """Counts the source's frames from 0, so a gap shows where frames were dropped."""
     time: float
-    """Seconds since the first frame. `result.time` is on the source's own clock."""
+    """Seconds since frame 0. `result.time` is on the source's own clock."""
     shot: int = 0
     """Goes up at each cut. Live input is one shot."""
 
@@ -65,7 +65,7 @@ class Stream:
 
     def predict(self, left: ImageSource, right: ImageSource | None = None) -> Prediction:
         """Depth for the next frame, unsmoothed. For stereo, one image holds both views."""
-        return self._predict(self._framer(left, right))
+        return self._predict(_unremarked(self._framer(left, right)))
 
     def run(
         self,
@@ -99,9 +99,10 @@ class Stream:
         with closing(iter(source)) as frames:
             for frame in islice(frames, max_frames):
                 clock = frame.time or 0.0
-                start = clock if start is None else start
+                if start is None:
+                    start = clock if source.start is None else source.start
                 try:
-                    result = self._predict(frame)
+                    result = self._predict(_unremarked(frame) if source.is_sequence else frame)
                 except InputError as error:
                     if refused is None or len(refused) == MAX_REFUSED_AT_START:
                         raise InputError(_reason(error, frame)) from error
@@ -122,6 +123,13 @@ def _predictor(model: Estimator) -> Callable[[Frame], Prediction]:
     return lambda frame: model.predict(
         frame.left, frame.right, frame.rig, fov=frame.camera.fov if frame.camera else None
     )
+
+
+def _unremarked(frame: Frame) -> Frame:
+    """Two whole views in one picture are usual in a stream, and need no note on every frame."""
+    usual = Layout.SIDE_BY_SIDE, Layout.OVER_UNDER
+    notes = (note for note in frame.notes if note.facts.get("layout") not in usual)
+    return replace(frame, notes=tuple(notes))
 
 
 def _reason(error: InputError, frame: Frame) -> str:
