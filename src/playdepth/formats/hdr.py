@@ -2,13 +2,13 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from playdepth.formats.colour import to_srgb_primaries
-from playdepth.formats.samples import Samples, array_samples
+from playdepth.formats.samples import Samples, array_samples, quietly
 from playdepth.runtime.errors import InputError
 
 _EXR_MAGIC = b"v/1\x01"
@@ -16,11 +16,17 @@ _TIFF_MAGICS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _IEEE_FLOAT = 3
 
 
-def exr_size(path: Path) -> tuple[int, int] | None:
-    """The width and height of its largest window, or None if the file is no EXR."""
-    with path.open("rb") as file:
-        if file.read(4) != _EXR_MAGIC:
-            return None
+def float_format(path: Path) -> Literal["EXR", "TIFF"] | None:
+    """None for any other file, a TIFF of integers included."""
+    with path.open("rb", buffering=0) as file:
+        magic = file.read(4)
+    if magic not in _TIFF_MAGICS:
+        return "EXR" if magic == _EXR_MAGIC else None
+    return "TIFF" if _IEEE_FLOAT in np.ravel(_tiff_tags(path).get("SampleFormat", 1)) else None
+
+
+def exr_size(path: Path) -> tuple[int, int]:
+    """The width and height of its largest window."""
     import OpenEXR
 
     parts = OpenEXR.File(str(path), header_only=True).parts
@@ -68,35 +74,28 @@ def _window_size(window: Any) -> tuple[int, int]:
     return int(high[0]) - int(low[0]) + 1, int(high[1]) - int(low[1]) + 1
 
 
-def float_tiff_tags(path: Path) -> dict[int, Any] | None:
-    """The first page's tags, or None if the file is no TIFF of floats."""
-    import PIL.Image
-    from PIL.ExifTags import Base
-
-    with path.open("rb") as file:
-        if file.read(4) not in _TIFF_MAGICS:
-            return None
-        file.seek(0)
-        tags = PIL.Image.Exif()
-        tags.load_from_fp(file)
-        if _IEEE_FLOAT not in np.ravel(tags.get(Base.SampleFormat, 1)):
-            return None
-        return dict(tags)
+def tiff_size(path: Path) -> tuple[int, int]:
+    tags = _tiff_tags(path)
+    return tags["ImageWidth"], tags["ImageLength"]
 
 
-def tiff_size(tags: dict[int, Any]) -> tuple[int, int]:
-    from PIL.ExifTags import Base
-
-    return tags[Base.ImageWidth], tags[Base.ImageLength]
-
-
-def float_tiff_pages(path: Path, tags: dict[int, Any]) -> list[Samples]:
+def float_tiff_pages(path: Path) -> list[Samples]:
     """The first page, and the second if there is one."""
     import cv2
-    from PIL.ExifTags import Base
 
     _, pages = cv2.imdecodemulti(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED, range=(0, 2))
-    return [_page_samples(page, tags.get(Base.InterColorProfile)) for page in pages]
+    return [_page_samples(page, _tiff_tags(path).get("ICCProfile")) for page in pages]
+
+
+def _tiff_tags(path: Path) -> dict[str, Any]:
+    """The first page's, by name."""
+    import PIL.Image
+    from PIL.TiffTags import lookup
+
+    with quietly(), path.open("rb") as file:
+        tags = PIL.Image.Exif()
+        tags.load_from_fp(file)
+        return {lookup(tag).name: value for tag, value in tags.items()}
 
 
 def _page_samples(page: NDArray[Any], profile: bytes | None) -> Samples:

@@ -91,7 +91,7 @@ def read_frames(path: Path) -> Iterator[tuple[Image, float]]:
 def is_float_file(path: Path) -> bool:
     """Whether a file is an EXR or a float TIFF, which `open_image` does not take."""
     with _reading(path):
-        return hdr.exr_size(path) is not None or hdr.float_tiff_tags(path) is not None
+        return hdr.float_format(path) is not None
 
 
 def write_image(path: Path, image: NDArray[Any]) -> None:
@@ -243,12 +243,12 @@ def _samples(source: ImageSource) -> Samples:
 
 def _file_samples(path: Path) -> Samples:
     with _reading(path):
-        if size := hdr.exr_size(path):
-            check_size(*size, path)
+        if (kind := hdr.float_format(path)) == "EXR":
+            check_size(*hdr.exr_size(path), path)
             return hdr.exr_samples(path)
-        if tags := hdr.float_tiff_tags(path):
-            check_size(*hdr.tiff_size(tags), path)
-            samples, *others = hdr.float_tiff_pages(path, tags)
+        if kind == "TIFF":
+            check_size(*hdr.tiff_size(path), path)
+            samples, *others = hdr.float_tiff_pages(path)
             if others and others[0].values.size >= samples.values.size:
                 raise _several_pages(path)
             return samples

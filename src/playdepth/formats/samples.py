@@ -95,8 +95,9 @@ def exif_tags(picture: PIL.Image.Image) -> dict[int, Any]:
 
     tags: dict[int, Any] = {}
     with quietly(), suppress(SyntaxError, ValueError, TypeError, struct.error):
-        tags |= picture.getexif()
-        tags |= picture.getexif().get_ifd(IFD.Exif)
+        if exif := picture.getexif():
+            tags |= exif
+            tags |= exif.get_ifd(IFD.Exif)
     return tags
 
 
