@@ -9,13 +9,14 @@ from tests.lenses import CAMERAS
 
 RAYS = np.random.default_rng(0).uniform((-1, -1, 0.4), (1, 1, 1), (200, 3))
 PANORAMA = Camera(640 / (2 * np.pi), 320 / np.pi, 319.5, 159.5, 640, 320, lens="equirectangular")
+EVERY = [*CAMERAS.values(), PANORAMA, Camera(220, 220, 319.5, 159.5, 640, 320, lens="cassini")]
 
 
 def test_every_lens_is_tested():
-    assert {camera.lens for camera in (*CAMERAS.values(), PANORAMA)} == set(LENSES)
+    assert {camera.lens for camera in EVERY} == set(LENSES)
 
 
-@pytest.mark.parametrize("camera", [*CAMERAS.values(), PANORAMA], ids=lambda camera: camera.lens)
+@pytest.mark.parametrize("camera", EVERY, ids=lambda camera: camera.lens)
 def test_unprojection_inverts_projection(camera):
     pixels = pixel_grid(camera.height, camera.width)[::7, ::7]
     rays = camera.directions(pixels)

@@ -18,7 +18,6 @@ from playdepth.sources.stills import read_frame
 from playdepth.stereo.checks import diagnosis, order
 from playdepth.stereo.rectification.alignment import align
 from playdepth.stereo.rectification.rectifier import Rectifier
-from playdepth.stereo.rectification.warp import rectified_cameras
 from tests.stereo.pairs import shifted
 
 HEIGHT, WIDTH = 240, 320
@@ -230,7 +229,7 @@ def test_tiny_images_pass(size):
 
 
 def test_raw_views_give_a_flat_wall_inside_masked_borders():
-    wide = tuple(replace(camera, fx=400, fy=400) for camera in rectified_cameras(RIG))
+    wide = tuple(replace(camera, fx=400, fy=400) for camera in RIG.views)
     result = SGM.predict(*wall(RIG, 1.5), replace(RIG, rectified_cameras=wide))
     empty = np.isnan(result.disparity)
     assert result.notes == ()
@@ -243,7 +242,7 @@ def test_raw_views_give_a_flat_wall_inside_masked_borders():
 
 
 def test_a_calibration_finds_out_how_its_images_came():
-    rig = replace(RIG, rectified_cameras=rectified_cameras(RIG))
+    rig = replace(RIG, rectified_cameras=RIG.views)
     left, right = wall(RIG, 1.5)
     for pair, its_rig, expected in (
         ((right, left), rig, ["swapped"]),

@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -44,6 +44,13 @@ def command(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The rig file. Its picture goes beside it.")
     ] = Path("rig.yaml"),
+    format: Annotated[
+        Literal["playdepth", "ros", "kalibr"] | None,
+        typer.Option(
+            help="The rig's format. By default a folder or left.yaml means ros, and camchain.yaml "
+            "kalibr."
+        ),
+    ] = None,
     print_board: Annotated[
         Path | None, typer.Option(help="Write a board to print (.pdf or .png), and stop.")
     ] = None,
@@ -53,6 +60,7 @@ def command(
     from playdepth.cli.progress import progress_bar
     from playdepth.formats.images import write_image
     from playdepth.formats.pairs import Layout
+    from playdepth.geometry.rig_files import format_for
     from playdepth.stereo.calibration.calibrate import calibrate
     from playdepth.stereo.calibration.picture import draw_calibration
     from playdepth.stereo.calibration.shots import list_shots
@@ -67,21 +75,24 @@ def command(
             "Give the shots and the size of a square (playdepth calibrate left/ right/ --square "
             "25mm), or no shots and --print-board board.pdf."
         )
-    if output.suffix.lower() not in (".yaml", ".yml"):
-        raise InputError(f"The rig file is YAML, and {output} is not named so. Try -o rig.yaml.")
+    written_as = format_for(output, format)
     board = _board(square, corners, charuco) if corners or charuco else _metres(square)
-    picture = output.with_suffix(".check.png")
+    is_folder = output.is_dir() or not output.suffix
+    picture = output / "rig.check.png" if is_folder else output.with_suffix(".check.png")
     shots = list_shots(left, right, Layout.OVER_UNDER if over_under else None)
     shots = [shot for shot in shots if shot.left.resolve() != picture.resolve()]
     with progress_bar("Finding the board") as show:
-        calibration = calibrate(shots, board, fisheye=fisheye, progress=show)
-    output.parent.mkdir(parents=True, exist_ok=True)
+        calibration = calibrate(
+            shots, board, fisheye=fisheye, k3=written_as != "kalibr", progress=show
+        )
+    files = [str(file) for file in calibration.rig.save(output, written_as)]
     write_image(picture, draw_calibration(calibration))
-    calibration.rig.save(output)
     if as_json:
-        print(json.dumps({"rig": str(output), "picture": str(picture), **calibration.as_dict()}))
+        paths = {"rig": files[0], "files": files, "picture": str(picture)}
+        print(json.dumps(paths | calibration.as_dict()))
     else:
-        print(f"{_report(calibration)}\nWrote {output}. Look at {picture} to check it.")
+        print(_report(calibration))
+        print(f"Wrote {' and '.join(files)}. Look at {picture} to check it.")
 
 
 def _print_board(path: Path, board: Chessboard, as_json: bool) -> None:

@@ -74,14 +74,15 @@ class StereoEstimator(ABC):
 
 def _depth(verdict: Verdict) -> Prediction:
     status = settle(verdict)
-    pair, match = verdict.pair, verdict.match
+    pair = verdict.pair
+    image, match = pair.alignment.for_result(pair.left, verdict.match)
     frame, rig = pair.frame, pair.alignment.rig
     if rig is None:
         depth, kind = relative_depth(match.disparity), Kind.AFFINE_INVERSE
     else:
         depth, kind = rig.depth(match.disparity), Kind.METRIC if rig.metric else Kind.SCALE
     return Prediction(
-        image=pair.left,
+        image=image,
         depth=depth,
         kind=kind,
         confidence=match.confidence,

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from benchmarks.robustness import SQUARE, measure_board
 from examples.simulated_camera import BOARD, RIG, board_shots
-from playdepth import Camera, InputError, read_rig
+from playdepth import Camera, InputError, load, read_rig
 from playdepth.cli import app
 from playdepth.formats.images import write_image
 from playdepth.stereo.calibration.boards import Charuco, Chessboard, write_board
@@ -52,6 +52,15 @@ def test_the_command_finds_the_board_and_the_rig_and_drops_bad_shots(tmp_path, v
     assert report["row_error"] < 0.1
     assert 0.5 < report["coverage"] <= 1
     assert_is(read_rig(report["rig"]), RIG)
+
+
+@pytest.mark.parametrize("output", ["camchain.yaml", "ros"])
+def test_the_command_writes_for_kalibr_and_for_ros(tmp_path, views, output):
+    side_by_side(tmp_path, views)
+    options = "--square", "25mm", "--corners", "9x6", "-o", tmp_path / "out" / output, "--json"
+    files = json.loads(run(tmp_path, *options).stdout)["files"]
+    assert len(files) == (2 if output == "ros" else 1)
+    assert_is(read_rig(*files), RIG)
 
 
 def test_a_charuco_board_may_leave_the_frame_and_names_its_own_markers(tmp_path):
@@ -127,6 +136,10 @@ def test_real_shots(real_data):
     whole = calibrate(shots, SQUARE)
     assert len(whole.used) == 13
     assert whole.row_error <= 0.2
+
+    for shot in shots:
+        result = load("sgm").predict(*shot.read(), whole.rig)
+        assert "drift" not in [note.code for note in result.notes]
 
     part = calibrate([shot for index, shot in enumerate(shots) if index % 4], whole.board)
     for seen in whole.used[::4]:

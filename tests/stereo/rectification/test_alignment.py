@@ -7,12 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from examples.simulated_camera import RIG
-from playdepth import Camera, Rig
+from playdepth import Camera, InputError, Rig
 from playdepth.geometry.rig import rigid
 from playdepth.stereo.rectification.alignment import align
-from playdepth.stereo.rectification.warp import Warp, coefficients, rectified_cameras
+from playdepth.stereo.rectification.features import Correspondences
+from playdepth.stereo.rectification.repair import level_rows
+from playdepth.stereo.rectification.warp import Warp, coefficients
+from tests.lenses import CAMERAS
 
-FISHEYE = Camera(300, 301, 322, 236, 640, 480, (0.02, -0.01, 0.002, 0), "fisheye")
+FISHEYE = Camera(700, 701, 322, 236, 640, 480, (0.02, -0.01, 0.002, 0), "fisheye")
 POINTS = np.random.default_rng(0).uniform((-0.5, -0.4, 1.5), (0.5, 0.4, 5), (30, 3))
 
 
@@ -43,7 +46,7 @@ def test_rectified_points_share_rows_and_give_their_depth(turn, offset, fisheye,
 @pytest.mark.parametrize("camera", [RIG.left, FISHEYE], ids=["pinhole", "fisheye"])
 def test_images_move_as_points_do(camera):
     drift = np.array([[1, 0.01, 0], [-0.01, 1, 3], [1e-5, 0, 1]])
-    warp = Warp.between(camera, rectified_cameras(replace(RIG, left=camera))[0]).then(drift)
+    warp = Warp.between(camera, replace(RIG, left=camera).views[0]).then(drift)
     image = np.zeros((480, 640), np.uint8)
     image[139:142, 449:452] = 255
     moments = cv2.moments(warp(image))
@@ -59,7 +62,7 @@ def test_a_lens_polynomial_that_folds_back_gives_no_image_there():
 
 
 def test_a_files_own_views_are_used_unless_they_do_not_fit():
-    own = tuple(replace(camera, fx=400, fy=400) for camera in rectified_cameras(RIG))
+    own = tuple(replace(camera, fx=400, fy=400) for camera in RIG.views)
     assert align(replace(RIG, rectified_cameras=own), 640, 480).rig.left.fx == 400
     unturned = tuple(replace(camera, rotation=np.eye(3)) for camera in own)
     assert align(replace(RIG, rectified_cameras=unturned), 640, 480).rig.left.fx > 500
@@ -69,3 +72,18 @@ def test_maps_are_built_once_and_a_rectified_rig_needs_none():
     assert align(RIG, 640, 480) is align(RIG, 640, 480)
     assert align(RIG, 320, 240).size == (320, 240)
     assert align(Rig.from_focal(500, 0.1), 640, 480).left_warp is None
+
+
+def test_rows_are_judged_without_a_wide_lenss_edge_or_false_matches():
+    camera = CAMERAS["fisheye"]
+    rig = Rig.parallel(camera, 0.1)
+    rng = np.random.default_rng(0)
+    first = rng.uniform((20, 20), (620, 460), (300, 2))
+    second = camera.pixels(2 * camera.directions(first) - (0.1, 0, 0))
+    at_the_edge = np.hypot(*(first - (camera.cx, camera.cy)).T) > 200
+    second[:, 1] += rng.normal(0, np.where(at_the_edge, 3, 0.5))
+    second[::3, 1] += 20
+    alignment = align(rig, 640, 480)
+    assert level_rows(alignment, Correspondences(first, second, 300), "images") is alignment
+    with pytest.raises(InputError, match="does not fit"):
+        level_rows(alignment, Correspondences(first, np.add(second, (0, 30)), 300), "images")

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from playdepth.geometry.arrays import Matrix
 from playdepth.geometry.lenses import (
+    cassini,
     double_sphere,
     equirectangular,
     eucm,
@@ -36,4 +37,5 @@ LENSES: dict[str, Lens] = {
     "mei": mei,
     "fov": fov,
     "equirectangular": equirectangular,
+    "cassini": cassini,
 }

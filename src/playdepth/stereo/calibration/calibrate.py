@@ -18,12 +18,17 @@ from playdepth.stereo.calibration.boards import Chessboard, Corners, find_chessb
 from playdepth.stereo.calibration.shots import Shot
 from playdepth.stereo.rectification.alignment import align
 from playdepth.stereo.rectification.reduced import grey
-from playdepth.stereo.rectification.warp import coefficients, rectified_cameras, undistort
+from playdepth.stereo.rectification.warp import coefficients, undistort
 
 _FEWEST_SHOTS = 4
 _LEAST_TILT = 10  # degrees between two boards; parallel boards cannot give the focal length
 _SAMPLED_SHOTS = 5
 _COVERAGE_GRID = 8, 6
+
+
+class _Model(NamedTuple):
+    fisheye: bool
+    pinhole_flags: int
 
 
 class Sighting(NamedTuple):
@@ -52,7 +57,10 @@ class Calibration:
 
     @property
     def row_error(self) -> float:
-        """How far apart a corner's rows are after rectification, in pixels, RMS."""
+        """How far apart a corner's rows are after rectification, in pixels.
+
+        It is an RMS, as other calibrators report, since corners have no false matches.
+        """
         alignment = align(self.rig, self.rig.left.width, self.rig.left.height)
         shared = (sighting.shared for sighting in self.used)
         pairs = (alignment.points(left.pixels, right.pixels) for left, right in shared)
@@ -71,8 +79,11 @@ class Calibration:
     def notes(self) -> list[Note]:
         """What would make the calibration better."""
         notes = []
-        if self.rig.right_from_left[0, 3] > 0:
-            text = "The first camera is the right one. Keep giving its images first with this rig."
+        if self.rig.is_swapped:
+            side = "lower" if self.rig.is_vertical else "right"
+            text = (
+                f"The first camera is the {side} one. Keep giving its images first with this rig."
+            )
             notes.append(Note(text, "calibration-swapped"))
         if self.row_error > max(0.5, self.rig.left.width / 2000):
             text = (
@@ -105,9 +116,14 @@ def calibrate(
     board: Chessboard | float,
     *,
     fisheye: bool = False,
+    k3: bool = True,
     progress: Callable[[int, int], None] | None = None,
 ) -> Calibration:
-    """Fit a rig. For `board`, a square's side in metres means the chessboard in the shots."""
+    """Fit a rig. For `board`, a square's side in metres means the chessboard in the shots.
+
+    Without `k3`, a pinhole gets the four distortion terms that Kalibr has.
+    """
+    model = _Model(fisheye, 0 if k3 else cv2.CALIB_FIX_K3)
     board = _identify(shots, board)
     used, dropped, size = _sight(shots, board, progress)
     while True:
@@ -117,14 +133,14 @@ def calibrate(
                 f"Only {len(used)} of {len(shots)} shots are of use{reason}. Take 10 or more, with "
                 f"the {board} in both views."
             )
-        rig, errors = _fit(used, board, size, fisheye=fisheye)
+        rig, errors = _fit(used, board, size, model)
         worst = int(errors.argmax())
         if errors[worst] <= max(3 * np.median(errors), 0.5, size[0] / 2000):
             break
         why = f"it is {errors[worst]:.1f} px off the others: blurred, or the board moved"
         dropped[used.pop(worst).shot.name] = why
     _require_tilts(rig.left, used, board)
-    rig = replace(rig.checked(), rectified_cameras=rectified_cameras(rig))
+    rig = replace(rig.checked(), rectified_cameras=rig.views)
     return Calibration(rig, board, used, dropped, float(np.sqrt(np.mean(errors**2))))
 
 
@@ -189,13 +205,13 @@ def _sighting(shot: Shot, left: Image, right: Image, board: Chessboard) -> Sight
 
 
 def _fit(
-    sightings: list[Sighting], board: Chessboard, size: tuple[int, int], *, fisheye: bool
+    sightings: list[Sighting], board: Chessboard, size: tuple[int, int], model: _Model
 ) -> tuple[Rig, Matrix]:
     """The rig, and each shot's RMS reprojection error."""
     try:
-        left = _fit_camera([s.left for s in sightings], board, size, fisheye=fisheye)
-        right = _fit_camera([s.right for s in sightings], board, size, fisheye=fisheye)
-        return _fit_pose(sightings, board, left, right)
+        left = _fit_camera([s.left for s in sightings], board, size, model)
+        right = _fit_camera([s.right for s in sightings], board, size, model)
+        return _fit_pose(sightings, board, left, right, model)
     except cv2.error as error:
         raise InputError(
             "No camera fits these shots. Take 10 or more, with the board tilted in different ways "
@@ -204,12 +220,14 @@ def _fit(
 
 
 def _fit_camera(
-    views: list[Corners], board: Chessboard, size: tuple[int, int], *, fisheye: bool
+    views: list[Corners], board: Chessboard, size: tuple[int, int], model: _Model
 ) -> Camera:
     points = [board.points[view.ids][None] for view in views]
     pixels = [view.pixels.astype(np.float32)[None] for view in views]
-    if not fisheye:
-        fitted = cv2.calibrateCamera(points, pixels, size, np.eye(3), np.zeros(5))
+    if not model.fisheye:
+        fitted = cv2.calibrateCamera(
+            points, pixels, size, np.eye(3), np.zeros(5), flags=model.pinhole_flags
+        )
         return _camera(fitted[1], fitted[2], size, "pinhole")
     # OpenCV's fisheye fit converges only from near the answer, so it starts from several widths.
     flags = cv2.fisheye.CALIB_RECOMPUTE_EXTRINSIC | cv2.fisheye.CALIB_FIX_SKEW
@@ -230,13 +248,13 @@ def _fit_camera(
 
 
 def _fit_pose(
-    sightings: list[Sighting], board: Chessboard, left: Camera, right: Camera
+    sightings: list[Sighting], board: Chessboard, left: Camera, right: Camera, model: _Model
 ) -> tuple[Rig, Matrix]:
     size = left.width, left.height
     shared = [sighting.shared for sighting in sightings]
     points = [board.points[pair[0].ids] for pair in shared]
     # OpenCV's joint fit of two fisheye lenses is fragile, so those stay as they are.
-    joint = left.lens == "pinhole"
+    joint = not model.fisheye
     pixels: list[Any] = []
     lenses: list[Any] = []
     for side, camera in enumerate((left, right)):
@@ -246,7 +264,9 @@ def _fit_pose(
             views = [undistort(camera, view) * focal + centre for view in views]
         pixels.append([view.astype(np.float32) for view in views])
         lenses += [camera.matrix, coefficients(camera) if joint else np.zeros(5)]
-    flags = cv2.CALIB_USE_INTRINSIC_GUESS if joint else cv2.CALIB_FIX_INTRINSIC
+    flags = (
+        cv2.CALIB_USE_INTRINSIC_GUESS | model.pinhole_flags if joint else cv2.CALIB_FIX_INTRINSIC
+    )
     arguments: list[Any] = [points, *pixels, *lenses, size, np.eye(3), np.zeros(3)]
     fitted = cv2.stereoCalibrateExtended(*arguments, flags=flags)
     if joint:

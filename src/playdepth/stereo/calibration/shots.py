@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from playdepth.formats.images import read_pair
 from playdepth.formats.listing import list_files
-from playdepth.formats.pairs import Layout, read_stereo_image
+from playdepth.formats.multiview import holds_two_views
+from playdepth.formats.pairs import Layout
 from playdepth.geometry.arrays import Image
 from playdepth.runtime.errors import InputError
 from playdepth.sources.pairing import match_folders, match_sides
+from playdepth.sources.stills import read_stereo_frame
 
 
 class Shot(NamedTuple):
@@ -24,7 +26,9 @@ class Shot(NamedTuple):
 
     def read(self) -> tuple[Image, Image]:
         if self.right is None:
-            return read_stereo_image(self.left, self.layout)
+            frame = read_stereo_frame(self.left, layout=self.layout)
+            assert frame.right is not None
+            return frame.left, frame.right
         return read_pair(self.left, self.right)
 
 
@@ -45,4 +49,4 @@ def list_shots(left: Path, right: Path | None = None, layout: Layout | None = No
         return [Shot(*pair) for pair in pairs]
     # A board looks alike in any two halves, so the layout is not guessed from the picture.
     side_by_side = layout or Layout.SIDE_BY_SIDE
-    return [Shot(f, None, layout if f.suffix.lower() == ".mpo" else side_by_side) for f in files]
+    return [Shot(f, None, layout if holds_two_views(f) else side_by_side) for f in files]

@@ -10,8 +10,10 @@ from playdepth.geometry import Rig
 from playdepth.geometry.arrays import Image, Mask, Matrix
 from playdepth.geometry.rig import rigid
 from playdepth.runtime.notes import Note
+from playdepth.stereo.matching.match import Match
 from playdepth.stereo.rectification.masks import warped_mask
-from playdepth.stereo.rectification.warp import Warp, rectified_cameras
+from playdepth.stereo.rectification.views import Reprojection, Views, choose_views
+from playdepth.stereo.rectification.warp import Warp
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,17 +21,19 @@ class Alignment:
     """Everything between two raw images and the matcher. It can serve any number of frames."""
 
     size: tuple[int, int]
-    """Width and height."""
+    """Width and height of the views that are matched."""
     rig: Rig | None = None
-    """The rectified rig."""
+    """The result's rectified rig."""
     notes: tuple[Note, ...] = ()
     swapped: bool = False
     """Whether the second image is the left view."""
     left_warp: Warp | None = None
     """None where the view is used as it is."""
     right_warp: Warp | None = None
-    prescribed: bool = False
-    """Whether the calibration names these views, so that a driver may have made them already."""
+    reprojection: Reprojection | None = None
+    """None where the result is in the views that are matched."""
+    if_rectified: Alignment | None = None
+    """For images that a driver has rectified already, where the calibration says how it would."""
     order_checked: bool = False
     """Whether negative disparities have been explained."""
 
@@ -49,6 +53,10 @@ class Alignment:
             self.right_warp.points(right) if self.right_warp else right,
         )
 
+    def for_result(self, left: Image, match: Match) -> tuple[Image, Match]:
+        """The matcher's left view and its maps, as `rig.left` sees them."""
+        return self.reprojection(left, match) if self.reprojection else (left, match)
+
     def masks(self, first: Mask | None, second: Mask | None) -> tuple[Mask | None, Mask | None]:
         """`apply` for the pixels that hold a scene. None is all of them."""
         left, right = (second, first) if self.swapped else (first, second)
@@ -66,7 +74,7 @@ class Alignment:
         camera = self.rig.right if self.swapped else self.rig.left
         # With a rig, the left view is warped only if both images are raw.
         raw_from_rectified = camera.rotation.T if self.left_warp else np.eye(3)
-        to_left_camera = np.array([-self.rig.baseline if self.swapped else 0, 0, 0])
+        to_left_camera = self.rig.right_from_left[:3, 3] * self.swapped
         return first @ rigid(raw_from_rectified, raw_from_rectified @ to_left_camera)
 
     def then(self, left: Matrix | None, right: Matrix) -> Self:
@@ -101,7 +109,7 @@ class Alignment:
 
 
 # Maps take longer to build than a pair takes to match, so they live as long as their rig.
-_latest: WeakKeyDictionary[Rig, Alignment] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Rig, tuple[tuple[int, int], Alignment]] = WeakKeyDictionary()
 
 
 def align(rig: Rig | None, width: int, height: int) -> Alignment:
@@ -109,17 +117,33 @@ def align(rig: Rig | None, width: int, height: int) -> Alignment:
     size = width, height
     if rig is None:
         return Alignment(size)
-    if (known := _latest.get(rig)) and known.size == size:
-        return known
+    if (known := _latest.get(rig)) and known[0] == size:
+        return known[1]
     fitted = rig.fitted(width, height)
-    swapped = bool(fitted.right_from_left[0, 3] > 0)
-    raw = fitted.swapped() if swapped else fitted
+    raw = fitted.swapped() if fitted.is_swapped else fitted
     if raw.is_rectified:
-        return Alignment(size, raw, raw.notes, swapped)
-    left, right = cameras = rectified_cameras(raw)
-    parallel = Rig.parallel(left, raw.baseline, metric=raw.metric)
-    parallel = replace(parallel, right=right, source=raw.source)
-    warps = Warp.between(raw.left, left), Warp.between(raw.right, right)
-    prescribed = cameras is raw.rectified_cameras
-    _latest[rig] = alignment = Alignment(size, parallel, raw.notes, swapped, *warps, prescribed)
+        return Alignment(size, raw, raw.notes, fitted.is_swapped)
+    alignment = _warping(raw, fitted.is_swapped)
+    if (views := raw.views) is raw.rectified_cameras:
+        ideal = _parallel(raw, views)
+        as_they_are = Alignment(size, ideal, raw.notes, fitted.is_swapped)
+        as_they_are = _warping(ideal, fitted.is_swapped) if raw.is_vertical else as_they_are
+        text = "The images were rectified already, so only the calibration's projections were used."
+        as_they_are = replace(as_they_are, notes=(*raw.notes, Note(text, "already-rectified")))
+        alignment = replace(alignment, if_rectified=as_they_are)
+    _latest[rig] = size, alignment
     return alignment
+
+
+def _warping(raw: Rig, swapped: bool) -> Alignment:
+    shown, (left, right) = choose_views(raw)
+    warps = Warp.between(raw.left, left), Warp.between(raw.right, right)
+    reprojection = None if left is shown[0] else Reprojection(left, shown[0])
+    size = left.width, left.height
+    return Alignment(size, _parallel(raw, shown), raw.notes, swapped, *warps, reprojection)
+
+
+def _parallel(raw: Rig, views: Views) -> Rig:
+    pose = np.eye(4)
+    pose[int(raw.is_vertical), 3] = -raw.baseline
+    return Rig(*views, pose, raw.metric, raw.source)

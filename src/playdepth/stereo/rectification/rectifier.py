@@ -9,6 +9,7 @@ from playdepth.geometry.arrays import Image, Mask
 from playdepth.runtime.notes import Note
 from playdepth.stereo.rectification.alignment import Alignment, align
 from playdepth.stereo.rectification.masks import painted_over
+from playdepth.stereo.rectification.readings import proven_rig
 
 _REPAIR_LIFETIME = 30
 """Frames for which one diagnosis answers a lasting symptom. A new one is too slow for each."""
@@ -76,7 +77,7 @@ class Rectifier:
         """A frame of another rig or size starts afresh."""
         height, width = frame.left.shape[:2]
         if self._camera != (frame.rig, width, height):
-            self.calibrated = self.alignment = align(frame.rig, width, height)
+            self.calibrated = self.alignment = align(proven_rig(frame), width, height)
             self._camera, self._repair = (frame.rig, width, height), None
         return RectifiedPair.of(frame, self.alignment)
 

@@ -1,7 +1,8 @@
 """Mending a pair whose rows do not agree, from the points that its images share."""
 
-from dataclasses import replace
+import numpy as np
 
+from playdepth.geometry.arrays import Matrix
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.stereo.rectification.alignment import Alignment
@@ -10,6 +11,8 @@ from playdepth.stereo.rectification.rows import fit_rows, row_error
 
 _MOST_DRIFT = 0.015  # of the image's width
 _MOST_TURN = 35  # degrees
+_FALSE_MATCH = 5  # times the median row error
+_WIDEST = np.radians(50)  # off the axis
 
 
 def tolerance(size: tuple[int, int]) -> float:
@@ -22,10 +25,8 @@ def best_reading(alignment: Alignment, points: Correspondences) -> Alignment:
     if alignment.rig is None or alignment.left_warp is None:
         return alignment
     readings = [alignment.exchanged()]
-    if alignment.prescribed:
-        text = "The images were rectified already, so only the calibration's projections were used."
-        as_they_are = replace(alignment, left_warp=None, right_warp=None)
-        readings.append(as_they_are.noting(Note(text, "already-rectified")))
+    if alignment.if_rectified:
+        readings.append(alignment.if_rectified)
     best = min(readings, key=lambda reading: _error(reading, points))
     error, limit = _error(alignment, points), tolerance(alignment.size)
     return best if error > limit and _error(best, points) < min(error / 3, 2 * limit) else alignment
@@ -36,7 +37,9 @@ def level_rows(alignment: Alignment, points: Correspondences, names: str) -> Ali
     before, limit, rig = _error(alignment, points), tolerance(alignment.size), alignment.rig
     if before <= limit:
         return alignment
-    left, right = alignment.points(points.first, points.second)
+    left, right = _flat_points(alignment, points)
+    if not len(left):
+        return alignment
     fit = fit_rows(left, right, alignment.size, good_enough=limit / 1.5, move_left=rig is None)
     small = before <= _MOST_DRIFT * max(alignment.size) and fit.left is None
     failed = fit.spread > 4 * limit or fit.turn > _MOST_TURN
@@ -68,5 +71,24 @@ def level_rows(alignment: Alignment, points: Correspondences, names: str) -> Ali
 
 
 def _error(alignment: Alignment, points: Correspondences) -> float:
-    left, right = alignment.points(points.first, points.second)
+    left, right = _flat_points(alignment, points)
     return row_error(left[:, 1] - right[:, 1])
+
+
+def _flat_points(alignment: Alignment, points: Correspondences) -> tuple[Matrix, Matrix]:
+    """The points in pinhole views. With a rig, only those that it should be judged by.
+
+    At the edge of a wide lens a calibration is least sure, and its errors are stretched several
+    times over. And a repeating pattern, such as a chessboard, gives false matches rows apart.
+    """
+    left_warp, right_warp = alignment.left_warp, alignment.right_warp
+    if alignment.rig is None or left_warp is None or right_warp is None:
+        return alignment.points(points.first, points.second)
+    left, right = (points.second, points.first) if alignment.swapped else points[:2]
+    left, right, view = left_warp.flat_points(left), right_warp.flat_points(right), left_warp.view
+    central = np.hypot(*(left - (view.cx, view.cy)).T) < view.fx * np.tan(_WIDEST)
+    gaps = np.abs(left[:, 1] - right[:, 1])
+    kept = central & (
+        gaps <= _FALSE_MATCH * max(row_error(gaps[central]), tolerance(alignment.size))
+    )
+    return left[kept], right[kept]
