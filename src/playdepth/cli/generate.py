@@ -1,6 +1,7 @@
 """`playdepth generate`."""
 
 import json
+import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +30,7 @@ def command(
         typer.Option(help=f"Samples to store, relit ones included; {DEFAULT_COUNT} if unset."),
     ] = None,
     preset: Annotated[
-        str, typer.Option(help="default, mono, matching, relit, streets or driving.")
+        str, typer.Option(help="default, mono, matching, relit, streets, driving or robot.")
     ] = "default",
     size: Annotated[str | None, _option("The images' size.", "WxH")] = None,
     seed: Annotated[int | None, _option("Chooses the scenes.")] = None,
@@ -43,14 +44,29 @@ def command(
     hours: Annotated[str | None, _option("The time of day, from 0 to 24.", "LOW-HIGH")] = None,
     views: Annotated[int | None, _option("Places that each scene is shot from.")] = None,
     lightings: Annotated[int | None, _option("Relit copies of each view.")] = None,
-    sequence: Annotated[bool | None, _option("Make a scene's views one flight.")] = None,
+    sequence: Annotated[
+        bool | None, _option("Make a scene's views one flight, with motion and flow.")
+    ] = None,
     fov: Annotated[str | None, _option("Horizontal, in degrees.", "LOW-HIGH")] = None,
+    camera_height: Annotated[str | None, _option("Metres above the ground.", "LOW-HIGH")] = None,
+    pitch: Annotated[str | None, _option("Degrees above the horizon.", "LOW-HIGH")] = None,
     disparity: Annotated[
         str | None, _option("A pair's largest disparity, as a share of the width.", "LOW-HIGH")
     ] = None,
     baseline: Annotated[float | None, _option("Fixed, in metres, in place of --disparity.")] = None,
     effects: Annotated[bool | None, _option("Add exposure changes, noise and blur.")] = None,
     labels: Annotated[bool | None, _option("Store normals, classes and instances.")] = None,
+    fps: Annotated[float | None, _option("A sequence's frames a second.")] = None,
+    depth_of_field: Annotated[bool | None, _option("Blur behind some close-ups.")] = None,
+    packs: Annotated[
+        str | None, _option("Installed packs of models: all, or their names.", "NAME,...")
+    ] = None,
+    assets: Annotated[
+        list[Path] | None, _option("A folder of glTF, OBJ or COLLADA models. Repeatable.", "DIR")
+    ] = None,
+    textures: Annotated[
+        list[Path] | None, _option("A folder of photos for surfaces. Repeatable.", "DIR")
+    ] = None,
     jpeg: Annotated[
         bool, typer.Option("--jpeg", help="Store colour as JPEG, in a fraction of the space.")
     ] = False,
@@ -80,10 +96,17 @@ def command(
         lightings=lightings,
         sequence=sequence,
         fov=_span("--fov", fov),
+        camera_height=_span("--camera-height", camera_height),
+        pitch=_span("--pitch", pitch),
         disparity=_span("--disparity", disparity),
         baseline=baseline,
         effects=effects,
         labels=labels,
+        fps=fps,
+        depth_of_field=depth_of_field,
+        packs=_packs(packs),
+        assets=assets,
+        textures=textures,
     )
     if disparity is not None:
         if baseline is not None:
@@ -111,12 +134,20 @@ def command(
     shared.say(f"{count} frames are in {output}: {rendered} rendered in {seconds:.1f} s{earlier}")
 
 
+def _packs(text: str | None) -> list[str] | None:
+    if text != "all":
+        return None if text is None else [name.strip() for name in text.split(",")]
+    from playdepth.world.assets.packs import PACKS
+
+    return list(PACKS)
+
+
 def _span(flag: str, text: str | None) -> tuple[float, float] | None:
     if text is None:
         return None
-    low, _, high = text.partition("-")
     try:
-        return float(low), float(high or low)
+        ends = [float(end) for end in re.split(r"(?<=[\d.])-", text, maxsplit=1)]  # as in -20--5
+        return ends[0], ends[-1]
     except ValueError:
         raise InputError(f"{flag} is {text!r}. Give one number, or LOW-HIGH.") from None
 

@@ -31,6 +31,14 @@ class Sample(Frame):
     """(H, W, 3) unit vectors in camera axes, facing the camera."""
     classes: NDArray[np.uint8] | None = None
     instances: NDArray[np.uint16] | None = None
+    """In a sequence, a thing keeps its number."""
+    flow: Map | None = None
+    """(H, W, 2): x and y in pixels to the scene's next frame. NaN is unknown."""
+    flow_occluded: Mask | None = None
+    """True where the next frame does not show the pixel's point, outside its borders included."""
+    backward_flow: Map | None = None
+    """The same two, to the frame before."""
+    backward_flow_occluded: Mask | None = None
     benchmark: str = ""
     """The public set that the frame comes from, whose protocol then scores it."""
     meta: dict[str, Any] = field(default_factory=dict)

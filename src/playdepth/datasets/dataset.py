@@ -15,6 +15,7 @@ Layers = Collection[str]
 
 LAYERS = frozenset(
     {"right", "depth", "disparity", "right_depth", "occluded", "normals", "classes", "instances"}
+    | {"flow", "flow_occluded", "backward_flow", "backward_flow_occluded"}
 )
 """The arrays of a sample that a reader may be told to skip. `left` is always read."""
 

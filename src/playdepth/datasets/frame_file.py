@@ -24,8 +24,10 @@ _FACTS = "frame.json"
 _PACKED = ".npy.zst"
 _IMAGES = ("left", "right")
 _DEPTHS = ("depth", "right_depth")
-_CHANNELS = {"left": (3,), "right": (3,), "normals": (3,)}
-_INTEGERS = {"occluded": np.uint8, "classes": np.uint8, "instances": np.uint16}
+_FLOWS = ("flow", "backward_flow")
+_MASKS = ("occluded", "flow_occluded", "backward_flow_occluded")
+_CHANNELS = dict.fromkeys((*_IMAGES, "normals"), (3,)) | dict.fromkeys(_FLOWS, (2,))
+_INTEGERS = {**dict.fromkeys((*_MASKS, "classes"), np.uint8), "instances": np.uint16}
 _JPEG = (
     *(cv2.IMWRITE_JPEG_QUALITY, 95),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
@@ -38,7 +40,7 @@ _DAMAGE = (
 
 def write_frame(path: Path, sample: Sample, colour: Colour = "lossless") -> None:
     """Write a sample. The same sample always gives the same bytes."""
-    facts = _facts(sample)
+    facts = sample_facts(sample)
     members = {}
     for layer, array in _arrays(sample).items():
         if layer in _IMAGES and colour == "jpeg":
@@ -49,6 +51,8 @@ def write_frame(path: Path, sample: Sample, colour: Colour = "lossless") -> None
             array, facts[f"{layer}_range"] = packing.encode_depth(array)
         elif layer == "normals":
             array = packing.encode_normals(array)
+        elif layer in _FLOWS:
+            array = packing.encode_flow(array)
         elif layer == "disparity":
             array = array.astype(np.float32).view(np.uint32)
         members[layer + _PACKED] = packing.pack(array)
@@ -102,7 +106,8 @@ def _check_shapes(arrays: dict[str, NDArray]) -> None:
             raise InputError(f"The sample's {name} is {array.dtype}; expected uint8 RGB.")
 
 
-def _facts(sample: Sample) -> dict[str, Any]:
+def sample_facts(sample: Sample) -> dict[str, Any]:
+    """All that a sample holds beside its arrays, for JSON with `plain`."""
     camera = sample.camera or (sample.rig and sample.rig.left)
     return {
         "kind": sample.kind,
@@ -111,7 +116,22 @@ def _facts(sample: Sample) -> dict[str, Any]:
         "camera": camera and _camera_facts(camera),
         "rig": sample.rig and _rig_facts(sample.rig),
         "pose": sample.pose,
+        "time": sample.time,
         "meta": sample.meta,
+    }
+
+
+def sample_fields(facts: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `Sample` that `sample_facts` stands for."""
+    return {
+        "kind": Kind(facts["kind"]),
+        "scene": facts["scene"],
+        "view": facts["view"],
+        "camera": facts["camera"] and _camera(facts["camera"]),
+        "rig": facts["rig"] and _rig(facts["rig"]),
+        "pose": facts["pose"] and np.array(facts["pose"], float),
+        "time": facts.get("time"),  # version 1 has none
+        "meta": facts["meta"],
     }
 
 
@@ -142,7 +162,8 @@ def _read(archive: zipfile.ZipFile, layers: set[str]) -> Sample:
     if any(member.file_size > packing.MAX_LAYER_BYTES for member in archive.infolist()):
         raise ValueError("a layer is above 1 GiB")
     facts = json.loads(archive.read(_FACTS))
-    rig = facts["rig"] and _rig(facts["rig"])
+    fields = sample_fields(facts)
+    rig = fields["rig"]
     members = {name.partition(".")[0]: name for name in facts.get("files") or archive.namelist()}
     derive = "disparity" in layers and rig and "disparity" not in members and "depth" in members
     if derive:
@@ -154,16 +175,7 @@ def _read(archive: zipfile.ZipFile, layers: set[str]) -> Sample:
     _check_shapes(arrays)
     if derive:
         arrays["disparity"] = rig.disparity(arrays["depth"])
-    return Sample(
-        **arrays,
-        kind=Kind(facts["kind"]),
-        camera=facts["camera"] and _camera(facts["camera"]),
-        rig=rig,
-        scene=facts["scene"],
-        view=facts["view"],
-        pose=facts["pose"] and np.array(facts["pose"], float),
-        meta=facts["meta"],
-    )
+    return Sample(**arrays, **fields)
 
 
 def _decode(member: str, data: bytes, facts: dict[str, Any]) -> NDArray:
@@ -178,6 +190,8 @@ def _decode(member: str, data: bytes, facts: dict[str, Any]) -> NDArray:
         return packing.decode_depth(array, *facts[f"{layer}_range"])
     if layer == "normals":
         return packing.decode_normals(array)
+    if layer in _FLOWS:
+        return packing.decode_flow(array)
     if layer == "disparity":
         return array.view(np.float32)
-    return array.astype(bool) if layer == "occluded" else array
+    return array.astype(bool) if layer in _MASKS else array

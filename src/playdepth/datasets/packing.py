@@ -15,6 +15,8 @@ DEPTH_STEPS = SKY - 2
 NEAREST, FARTHEST = 1e-9, 1e15
 """Nearer is stored as unknown and farther as sky, which bounds the error at 0.043%."""
 NO_NORMAL = -128
+FLOW_STEPS, NO_FLOW = 1024, -(2**31)
+"""Steps to a pixel, and the code for unknown."""
 MAX_LAYER_BYTES = 2**30
 
 
@@ -81,3 +83,14 @@ def decode_normals(codes: NDArray[np.int8]) -> Map:
     length[(codes[..., 0] == NO_NORMAL) | (length == 0)] = np.nan
     normals /= length[..., None]
     return normals
+
+
+def encode_flow(flow: Map) -> NDArray[np.int32]:
+    """Flow beyond what the codes reach, two million pixels, is stored as unknown."""
+    with np.errstate(over="ignore"):
+        steps = np.rint(flow * np.float32(FLOW_STEPS))
+    return np.where(np.abs(steps) < -NO_FLOW, steps, NO_FLOW).astype(np.int32)
+
+
+def decode_flow(codes: NDArray[np.int32]) -> Map:
+    return np.where(codes == NO_FLOW, np.nan, codes.astype(np.float32) / FLOW_STEPS)

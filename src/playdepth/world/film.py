@@ -62,3 +62,17 @@ def raindrops(view: View, amount: float, rng: np.random.Generator) -> np.ndarray
     starts = starts @ view.pose[:3, :3].T + view.pose[:3, 3]
     wind = rng.normal(0, 0.03 * amount, 2)
     return np.stack([starts, starts + np.array([wind[0], -0.14, wind[1]])], axis=1)
+
+
+def defocused(radiance: Map, depth: Map, focus: float, blur: float) -> Map:
+    """Through a thin lens that is sharp at `focus`, and blurs infinity by a sigma of `blur` pixels.
+
+    Each degree of blur spreads only the pixels that have it, so a sharp subject has no halo.
+    """
+    sigmas = np.minimum(blur * np.abs(1 - focus / depth), blur).astype(np.float32)
+    picture = np.zeros_like(radiance)
+    for step in range(3):
+        share = np.maximum(1 - np.abs(sigmas * (2 / blur) - step), 0)[..., None]
+        layer = radiance * share
+        picture += cv2.GaussianBlur(layer, (0, 0), step * blur / 2) if step else layer
+    return picture / picture[..., 3:]

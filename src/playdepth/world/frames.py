@@ -10,16 +10,19 @@ import numpy as np
 
 from playdepth.core.sample import Sample
 from playdepth.geometry import Rig
-from playdepth.geometry.arrays import Image, Mask
+from playdepth.geometry.arrays import Image, Map, Mask
 from playdepth.runtime.errors import InputError
 from playdepth.world import shots
-from playdepth.world.assembly import assemble
+from playdepth.world.assembly import Assembly, assemble
+from playdepth.world.assets.library import Stock, open_library
 from playdepth.world.camera_effects import CameraEffects
-from playdepth.world.film import Film, add_rain, raindrops
+from playdepth.world.film import Film, add_rain, defocused, raindrops
+from playdepth.world.flow import flow_between
+from playdepth.world.imported import hang_photos
 from playdepth.world.render.tables import Geometry
 from playdepth.world.render.trace import cast
 from playdepth.world.render.view import View
-from playdepth.world.scene import Viewpoint
+from playdepth.world.scene import Scene, Viewpoint
 from playdepth.world.scenes import BUILDERS
 from playdepth.world.settings import Settings
 from playdepth.world.weather import Conditions, choose_conditions, light_scene
@@ -40,15 +43,34 @@ def render_frame(settings: Settings, index: int) -> Sample:
 
 
 class _Shoot:
-    """One built scene, and the taking of its pictures."""
+    """One scene, and the taking of its pictures."""
 
     def __init__(self, settings: Settings, number: int) -> None:
         self.settings, self.number = settings, number
-        rng = self._random("scene")
         weights = settings.scene_weights
-        (self.kind,) = rng.choices(list(weights), list(weights.values()))
-        self.scene = BUILDERS[self.kind](rng)
-        self.geometry, self.surfaces, self.classes, self.instances = assemble(self.scene)
+        (self.kind,) = self._random("kind").choices(list(weights), list(weights.values()))
+        self._moments: dict[int, Assembly] = {}
+        self.scene = self._build(0)
+        self.start = assemble(self.scene)
+
+    def _build(self, time: float) -> Scene:
+        settings = self.settings
+        library = open_library(settings.packs, settings.assets, settings.textures)
+        BUILDERS[self.kind](scene := Scene(Stock(library), time), self._random("scene"))
+        if library.photos:
+            hang_photos(scene, library, self._random("photos"))
+        return scene
+
+    def _moment(self, view: int) -> Assembly:
+        """The scene as it is for a view. Only a sequence's moves."""
+        if not (self.settings.sequence and view):
+            return self.start
+        if view not in self._moments:
+            self._moments = {
+                near: each for near, each in self._moments.items() if abs(near - view) <= 2
+            }
+            self._moments[view] = assemble(self._build(view / self.settings.fps))
+        return self._moments[view]
 
     def _random(self, purpose: str, view: int = 0) -> Random:
         """Each choice has a stream of its own, so that one setting does not disturb another's."""
@@ -60,32 +82,50 @@ class _Shoot:
     def _viewpoint(self, view: int) -> Viewpoint:
         rng = self._random("viewpoint", view)
         return shots.choose_viewpoint(
-            self.scene, self.geometry, self.settings, self._share(view), rng
+            self.scene, self.start.geometry, self.settings, self._share(view), rng
         )
 
     def _look(self, viewpoint: Viewpoint, view: int) -> View:
         camera, pose = shots.camera_of(viewpoint, self.settings), shots.pose_of(viewpoint)
         salt = self._random("left", view).getrandbits(20)
-        return View(self.geometry, self.surfaces, camera, pose, salt)
+        moment = self._moment(view)
+        return View(moment.geometry, moment.surfaces, camera, pose, salt)
 
     def _baseline(self, left: View, view: int) -> float:
         """In metres: what gives the nearest pixel its share of the width, if there is room."""
         nearest = min(float(left.depth.min()), 1e3)
         wanted = self._share(view) * left.camera.width * nearest / left.camera.fx
         return self.settings.baseline or min(
-            wanted, shots.room_to_the_right(self.geometry, left.pose)
+            wanted, shots.room_to_the_right(self.start.geometry, left.pose)
         )
 
     @cached_property
     def _flight(self) -> tuple[list[Viewpoint], float]:
         """A sequence's viewpoints, and the baseline that it keeps throughout."""
         start, rng = self._viewpoint(0), self._random("flight")
-        path = shots.fly(self.scene, self.geometry, start, self.settings.views, rng)
+        path = shots.fly(self.scene, self.start.geometry, start, self.settings, rng)
         return path, self._baseline(self._look(start, 0), 0)
+
+    def _with_motion(self, truth: Sample, left: View, view: int) -> Sample:
+        def flow_to(other: int) -> tuple[Map, Mask] | tuple[None, None]:
+            if not 0 <= other < self.settings.views:
+                return None, None
+            pose = shots.pose_of(self._flight[0][other])
+            return flow_between(left, self._moment(view), self._moment(other), pose)
+
+        (backward, hidden_before), (forward, hidden_after) = flow_to(view - 1), flow_to(view + 1)
+        return replace(
+            truth,
+            time=view / self.settings.fps,
+            flow=forward,
+            flow_occluded=hidden_after,
+            backward_flow=backward,
+            backward_flow_occluded=hidden_before,
+        )
 
     def frames(self, view: int, indices: Iterable[int]) -> Iterator[Sample]:
         """Copies of one view, under the lightings that `indices` stand for."""
-        settings = self.settings
+        settings, moment = self.settings, self._moment(view)
         viewpoint = self._flight[0][view] if settings.sequence else self._viewpoint(view)
         eyes = [left := self._look(viewpoint, view)]
         scene_name = f"{settings.seed}-{self.number:06d}"
@@ -99,20 +139,22 @@ class _Shoot:
         )
         if settings.labels:
             parts = left.parts
-            classes, instances = self.classes[parts], self.instances[parts]
+            classes, instances = moment.classes[parts], moment.instances[parts]
             truth = replace(truth, normals=left.normals, classes=classes, instances=instances)
+        if settings.sequence:
+            truth = self._with_motion(truth, left, view)
         if settings.stereo:
             baseline = self._flight[1] if settings.sequence else self._baseline(left, view)
             rig = Rig.parallel(left.camera, baseline)
             pose = left.pose @ np.linalg.inv(rig.right_from_left)
             salt = self._random("right", view).getrandbits(20)
-            eyes.append(right := View(self.geometry, self.surfaces, rig.right, pose, salt))
+            eyes.append(right := View(moment.geometry, moment.surfaces, rig.right, pose, salt))
             truth = replace(
                 truth,
                 rig=rig,
                 right_depth=right.depth,
                 disparity=rig.disparity(left.depth),
-                occluded=occlusion(self.geometry, rig, left, right),
+                occluded=occlusion(moment.geometry, rig, left, right),
             )
         lightings = choose_conditions(
             settings, self._random("light", 0 if settings.sequence else view)
@@ -138,6 +180,11 @@ class _Shoot:
     ) -> list[Image]:
         light = light_scene(self.scene, conditions, anchor.position)
         radiances = [eye.radiance(light) for eye in eyes]
+        if self.settings.depth_of_field and (blur := anchor.blur * self.settings.width):
+            radiances = [
+                defocused(radiance, eye.depth, anchor.focus, blur)
+                for radiance, eye in zip(radiances, eyes, strict=True)
+            ]
         outdoors = not self.scene.indoor_area
         brightness = 0.25 + 0.75 * conditions.daylight if outdoors else 1.0
         film = Film(radiances[0], Random(conditions.seed + 1), brightness)

@@ -7,19 +7,26 @@ from typing import NamedTuple
 
 from playdepth.world import colours
 from playdepth.world.colours import BLACK, WHITE, Colour, scaled
-from playdepth.world.render.tables import FIT, OWN, WORLD
+from playdepth.world.render.tables import FIT, OWN, UV, WORLD
 from playdepth.world.textures import patterns, pictures
-from playdepth.world.textures.bank import BLANK
+from playdepth.world.textures.bank import BLANK, Texture
 
-_RGB = ((0.04, 0.04, 0.04), (0.93, 0.04, 0.04), (0.04, 0.93, 0.04), (0.04, 0.04, 0.93))
+
+def image_palette(tint: tuple[float, ...] = (1.0, 1.0, 1.0)) -> tuple[Colour, ...]:
+    """For a texture whose channels are red, green and blue. No surface is quite black or white."""
+    low, (red, green, blue) = 0.04, (0.04 + 0.89 * float(each) for each in tint)
+    return (low, low, low), (red, low, low), (low, green, low), (low, low, blue)
+
+
+_RGB = image_palette()
 
 
 class Material(NamedTuple):
     palette: tuple[Colour, ...]
     """The base colour, and up to three that the texture paints over it."""
-    texture: int = BLANK
+    texture: Texture = BLANK
     repeat: float = 1.0
-    """Tiles to a metre or, with `FIT`, to the part."""
+    """Tiles to a metre or, with `FIT`, to the part; with `UV`, to a unit of the mesh's own."""
     mapping: int = OWN
     turned: bool = False
     gloss: float = 0.0
@@ -37,6 +44,10 @@ class Material(NamedTuple):
     """Light given off while the lamps are on."""
     daylit: float = 0.0
     """Light given off in step with the day outside."""
+    cut_out: bool = False
+    """Whether the texture's fourth channel is alpha, and not shade. It needs `UV`."""
+    photo: float = 0.0
+    """The chance that a photo takes the texture's place, where there are photos."""
 
 
 Family = Callable[[Random], Material]
@@ -194,7 +205,9 @@ def printed_cloth(rng: Random) -> Material:
     palette = _scheme(rng)
     if rng.random() < 0.4:
         palette = (*_tones(rng, palette[0], 0.6, 1.4), *_tones(rng, palette[0], 0.5, 0.9))
-    return Material(palette, pattern(rng), rng.uniform(1.2, 4), turned=rng.random() < 0.3)
+    return Material(
+        palette, pattern(rng), rng.uniform(1.2, 4), turned=rng.random() < 0.3, photo=0.2
+    )
 
 
 def cloth(rng: Random) -> Material:
@@ -211,7 +224,7 @@ def rug(rng: Random) -> Material:
     if rng.random() < 0.45:
         return rng.choice((printed_cloth, carpet))(rng)._replace(repeat=rng.uniform(0.5, 1.5))
     palette = (colours.muted(rng), colours.earth(rng), colours.pale(rng), colours.muted(rng))
-    return Material(palette, patterns.ornament(rng), mapping=FIT)
+    return Material(palette, patterns.ornament(rng), mapping=FIT, photo=0.2)
 
 
 def wallpaper(rng: Random) -> Material:
@@ -303,6 +316,11 @@ def skin(rng: Random) -> Material:
     return Material(palette, patterns.mottle(rng), 5, gloss=0.03, shine=12)
 
 
+def hair(rng: Random) -> Material:
+    palette = _tones(rng, colours.hair(rng), 1.3, 1.9)
+    return Material(palette, patterns.strands(rng), 1, UV, gloss=0.02, shine=12, cut_out=True)
+
+
 def fur(rng: Random, *, patched: bool = False) -> Material:
     colour = scaled(colours.hair(rng), 1.5 if patched else 1)
     patch = rng.choice((WHITE, BLACK, colour, colour)) if patched else colour
@@ -312,7 +330,7 @@ def fur(rng: Random, *, patched: bool = False) -> Material:
 
 def picture(rng: Random) -> Material:
     subject = rng.choice((pictures.collage, pictures.vista, pictures.corridor, pictures.portrait))
-    return Material(_RGB, subject(rng), mapping=FIT, gloss=0.04, shine=60)
+    return Material(_RGB, subject(rng), mapping=FIT, gloss=0.04, shine=60, photo=0.9)
 
 
 def screen(rng: Random) -> Material:
@@ -323,7 +341,7 @@ def screen(rng: Random) -> Material:
 
 def packaging(rng: Random) -> Material:
     palette = (colours.everyday(rng), colours.vivid(rng), WHITE, colours.everyday(rng))
-    return Material(palette, pictures.label(rng), mapping=FIT, gloss=0.05, shine=50)
+    return Material(palette, pictures.label(rng), mapping=FIT, gloss=0.05, shine=50, photo=0.5)
 
 
 def cardboard(rng: Random) -> Material:
@@ -363,7 +381,7 @@ def outdoors(rng: Random) -> Material:
         (haze + (1 - haze) * r, haze + (1 - haze) * g, haze + (1 - haze) * b) for r, g, b in _RGB
     )
     view = rng.choice((pictures.vista, pictures.vista, pictures.corridor))(rng)
-    return Material(palette, view, mapping=FIT, daylit=1)
+    return Material(palette, view, mapping=FIT, daylit=1, photo=0.3)
 
 
 def anything(rng: Random, size: float) -> Material:
@@ -377,4 +395,5 @@ def anything(rng: Random, size: float) -> Material:
     ))
     # fmt: on
     material = family(rng)
-    return material._replace(mapping=OWN, repeat=math.exp(rng.uniform(-0.6, 1.4)) / size)
+    repeat = math.exp(rng.uniform(-0.6, 1.4)) / size
+    return material._replace(mapping=OWN, repeat=repeat, photo=max(material.photo, 0.25))

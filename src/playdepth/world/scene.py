@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import NamedTuple
 
+import numpy as np
+
+from playdepth.world.assets.library import Stock
 from playdepth.world.labels import Label
 from playdepth.world.materials import Material
-from playdepth.world.render.tables import BOX
+from playdepth.world.shapes.bank import BOX, Shape
 from playdepth.world.shapes.solids import rounded, turned
 
 type Point = tuple[float, float, float]
@@ -39,12 +42,21 @@ class Viewpoint(NamedTuple):
     """Degrees across the picture."""
     clearance: float
     """Nothing in view should be nearer than this."""
+    focus: float = math.inf
+    """The distance that is sharp."""
+    blur: float = 0.0
+    """How blurred the far background is, as a share of the picture's width."""
 
 
 @dataclass
 class Scene:
+    stock: Stock = field(default_factory=Stock)
+    time: float = 0.0
+    """Seconds. It may move and bend parts, but it never changes which there are, or their order."""
     viewpoint: Callable[[Random], Viewpoint] = field(init=False)
     """Proposes a place to shoot from."""
+    ground: Callable[[float, float], float] | None = lambda x, z: 0.0
+    """The height of the floor, road or land at a place, if there is one."""
     indoor_area: float = 0.0
     """The square metres of wall, floor and ceiling that its lamps light; 0 outdoors."""
     scale: float = 1.0
@@ -52,9 +64,10 @@ class Scene:
     axes: list[tuple[float, ...]] = field(default_factory=list)
     """3x4 world-from-local transforms, row by row."""
     parts: list[tuple[float, ...]] = field(default_factory=list)
-    """Axes number, shape, label, instance, position (3) and size (3)."""
-    materials: list[Material] = field(default_factory=list)
-    """One for each part."""
+    """Axes number, label, instance, position (3) and size (3)."""
+    shapes: list[Shape] = field(default_factory=list)
+    materials: list[tuple[Material, ...]] = field(default_factory=list)
+    """For each part, one material, or those that its shape's coats number."""
     lamps: list[Lamp] = field(default_factory=list)
     instances: int = 0
 
@@ -112,16 +125,34 @@ class Place:
         x, y, z = self.point(x, y, z)
         return Place(self.scene, (a, b, c, x, e, f, g, y, i, j, k, z), self._label, self._instance)
 
+    def through(self, transform: np.ndarray) -> Place:
+        """Axes moved by a rigid (3, 4) transform."""
+        axes = np.reshape(self._axes, (3, 4)) @ np.vstack([transform, (0, 0, 0, 1)])
+        return Place(self.scene, tuple(axes.ravel().tolist()), self._label, self._instance)
+
+    def travelling(self, speed: float, radius: float = 1e6) -> Place:
+        """Where something has got to that sets off along +z, and circles toward +x."""
+        turn = speed * self.scene.time / radius
+        return self.at(radius * (1 - math.cos(turn)), 0, radius * math.sin(turn), turn)
+
     def thing(self, label: Label) -> Place:
         """The same axes, for the parts of a new instance."""
         self.scene.instances += 1
         return Place(self.scene, self._axes, label, self.scene.instances)
 
-    def put(self, shape: int, material: Material, position: Point, size: Point) -> None:
-        self.scene.parts.append(
-            (self._number, shape, self._label, self._instance, *position, *size)
-        )
-        self.scene.materials.append(material)
+    def put(self, shape: Shape, material: Material, position: Point, size: Point) -> None:
+        self.put_coated(shape, (material,), position, size)
+
+    def put_coated(
+        self,
+        shape: Shape,
+        materials: tuple[Material, ...],
+        position: Point = ORIGIN,
+        size: Point = (1, 1, 1),
+    ) -> None:
+        self.scene.parts.append((self._number, self._label, self._instance, *position, *size))
+        self.scene.shapes.append(shape)
+        self.scene.materials.append(materials)
 
     def box(self, material: Material, position: Point, size: Point, radius: float = 0) -> None:
         self.put(rounded(*size, radius) if radius else BOX, material, position, size)

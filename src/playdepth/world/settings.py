@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -42,7 +43,7 @@ class Settings:
     lightings: int = 1
     """Copies of each view, each under another weather and hour."""
     sequence: bool = False
-    """Whether a scene's views are the steps of one flight."""
+    """Whether a scene's views are the steps of one flight, through a scene that moves."""
     fov: tuple[float, float] | None = None
     """Horizontal field of view in degrees."""
     disparity: tuple[float, float] = (0.02, 0.25)
@@ -53,11 +54,38 @@ class Settings:
     """Whether to add random exposure, noise, defocus, motion blur and JPEG loss."""
     labels: bool = True
     """Whether frames carry normals, classes and instances."""
+    camera_height: tuple[float, float] | None = None
+    """Metres above free floor, road or land. Floating scenes have none, and ignore it."""
+    pitch: tuple[float, float] | None = None
+    """Degrees above the horizon."""
+    fps: float = 10.0
+    """A sequence's frames a second."""
+    depth_of_field: bool = True
+    """Whether some close-ups have a blurred background."""
+    packs: tuple[str, ...] = ()
+    """The installed packs whose models to use, by name."""
+    assets: tuple[str, ...] = ()
+    """Folders of models. One path may stand for the tuple, here and in `textures`."""
+    textures: tuple[str, ...] = ()
+    """Folders of photos."""
 
     def __post_init__(self) -> None:
-        for name in ("hours", "fov", "disparity"):  # JSON and YAML give lists
+        for name in (
+            "hours",
+            "fov",
+            "disparity",
+            "camera_height",
+            "pitch",
+        ):  # JSON and YAML give lists
             if (span := getattr(self, name)) is not None:
                 object.__setattr__(self, name, tuple(span))
+        for name in ("packs", "assets", "textures"):
+            given = getattr(self, name) or ()
+            listed = [given] if isinstance(given, str | os.PathLike) else given
+            as_text = str if name == "packs" else os.path.abspath  # workers may start elsewhere
+            object.__setattr__(self, name, tuple(dict.fromkeys(map(as_text, listed))))
+        if not 1 <= self.fps <= 1000:
+            raise InputError(f"fps must be 1 to 1000, not {self.fps}.")
         if not (16 <= self.width <= MAX_SIDE and 16 <= self.height <= MAX_SIDE):
             raise InputError(
                 f"Each side must be 16 to {MAX_SIDE} pixels, not {self.width}x{self.height}."
@@ -71,6 +99,8 @@ class Settings:
         _check_weights("weather", self.weathers, WEATHERS)
         _check_span("hours", self.hours, 0, 24)
         _check_span("fov", self.fov, 10, 130)
+        _check_span("camera_height", self.camera_height, 0.05, 100)
+        _check_span("pitch", self.pitch, -85, 85)
         _check_span("disparity", self.disparity, 0.001, 0.5)
 
     @property
@@ -143,6 +173,15 @@ PRESETS = {
         ),
         count=238,
         splits={"train": 200, "validation": 15, "test": 23},
+    ),
+    "robot": Preset(
+        Settings(
+            mix={"rooms": 0.7, "street": 0.3},
+            camera_height=(0.3, 1.0),
+            pitch=(-20, 0),
+            fov=(70, 90),
+            baseline=0.12,
+        )
     ),
     "driving": Preset(
         Settings(width=832, height=256, mix={"street": 1.0}, fov=(75, 90), baseline=0.54)

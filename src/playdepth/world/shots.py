@@ -1,6 +1,7 @@
 """Where the cameras go: viewpoints worth a picture, flights, and the stereo baseline."""
 
 import math
+from collections.abc import Callable
 from random import Random
 
 import numpy as np
@@ -53,13 +54,30 @@ def choose_viewpoint(
         viewpoint = scene.viewpoint(rng)
         if settings.fov:
             viewpoint = viewpoint._replace(fov=rng.uniform(*settings.fov))
-        merit = _merit(geometry, viewpoint, settings, share)
+        if settings.pitch:
+            viewpoint = viewpoint._replace(pitch=math.radians(rng.uniform(*settings.pitch)))
+        stands_free = True
+        if settings.camera_height and scene.ground:
+            height = rng.uniform(*settings.camera_height)
+            viewpoint, stands_free = _standing(viewpoint, geometry, scene.ground, height)
+        merit = _merit(geometry, viewpoint, settings, share) if stands_free else -1
         if best is None or merit > best[0]:
             best = merit, viewpoint
         if merit >= 1:
             break
     assert best is not None
     return best[1]
+
+
+def _standing(
+    viewpoint: Viewpoint, geometry: Geometry, ground: Callable[[float, float], float], height: float
+) -> tuple[Viewpoint, bool]:
+    """The viewpoint at `height`, and whether the ground there is free, but for a rug."""
+    x, _, z = viewpoint.position
+    y, above = ground(x, z) + height, max(height, 1.0)
+    drop = cast(geometry, np.array([x, y - height + above, z]), np.array([[0, -1, 0]]))[0]
+    moved = viewpoint._replace(position=(x, y, z), clearance=min(viewpoint.clearance, height))
+    return moved, abs(drop - above) < 0.03
 
 
 def _merit(geometry: Geometry, viewpoint: Viewpoint, settings: Settings, share: float) -> float:
@@ -81,18 +99,19 @@ def _merit(geometry: Geometry, viewpoint: Viewpoint, settings: Settings, share: 
 
 
 def fly(
-    scene: Scene, geometry: Geometry, start: Viewpoint, steps: int, rng: Random
+    scene: Scene, geometry: Geometry, start: Viewpoint, settings: Settings, rng: Random
 ) -> list[Viewpoint]:
     """A smooth, level flight that slows and turns away as it nears an obstacle."""
     path, turn, drift = [start], 0.0, rng.uniform(-0.5, 0.5)
-    away = rng.choice((-1, 1))
-    while len(path) < steps:
+    away, seconds = rng.choice((-1, 1)), 1 / settings.fps
+    while len(path) < settings.views:
         here = path[-1]
         bearings = here.yaw + drift + np.array([0, -0.5, 0.5] * 2)
         fan = np.stack([np.sin(bearings), np.repeat([0, -0.4], 3), np.cos(bearings)], axis=1)
         free = float(cast(geometry, np.array(here.position), fan).min())
         ease = min(max(free / start.clearance - 1, 0), 1)
-        turn += 0.2 * (rng.gauss(0, 0.02) + 0.05 * away * (1 - ease) - turn)
-        x, y, z = (np.array(here.position) + fan[0] * 0.06 * scene.scale * ease).tolist()
-        path.append(here._replace(position=(x, y, z), yaw=here.yaw + turn))
+        turn += min(2 * seconds, 1) * (rng.gauss(0, 0.2) + 0.5 * away * (1 - ease) - turn)
+        step = min(0.6 * scene.scale * seconds * ease, 0.5 * free)
+        x, y, z = (np.array(here.position) + fan[0] * step).tolist()
+        path.append(here._replace(position=(x, y, z), yaw=here.yaw + turn * seconds))
     return path

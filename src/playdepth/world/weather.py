@@ -86,6 +86,11 @@ def light_scene(scene: Scene, conditions: Conditions, near: Point) -> tables.Lig
         conditions.daylight * (clear + (np.array(weather.tint) - clear) * weather.overcast)
         for clear in (blue, haze)
     )
+    stars = 0.0
+    if conditions.daylight < 0.02:
+        stars = weather.sun * log_uniform(rng, 0.02, 0.3)
+        town_glow = np.array([1.0, rng.uniform(0.5, 0.9), rng.uniform(0.3, 1.2)])
+        horizon = horizon + town_glow * log_uniform(rng, 0.001, 0.04)
     ambient = 0.25 * (zenith + horizon) + 0.07 * sun
     day_glow = 0.0
     lamp_glow = float(bool(scene.indoor_area) or horizon.mean() < 0.2)
@@ -105,9 +110,10 @@ def light_scene(scene: Scene, conditions: Conditions, near: Point) -> tables.Lig
         padded(horizon),
         padded(ambient),
         lamps,
+        clouds(rng).texels,
         sun_size=0.008 if weather.sun > 0.3 else 0.2,
         cloud_cover=rng.uniform(*weather.cloud_cover),
-        cloud_texture=clouds(rng),
+        stars=0.0 if scene.indoor_area else stars,
         fog=0.0 if scene.indoor_area else 1 / log_uniform(rng, *weather.visibility),
         wetness=0.0 if scene.indoor_area else weather.rain,
         lamp_glow=lamp_glow,

@@ -2,10 +2,12 @@
 
 from random import Random
 
-from playdepth.world import colours, materials
+from playdepth.world import colours, imported, materials
 from playdepth.world.colours import WHITE
+from playdepth.world.imported import stand_in
 from playdepth.world.labels import Label
 from playdepth.world.materials import Material
+from playdepth.world.objects import wirework
 from playdepth.world.scene import ORIGIN, QUARTER, Place, spread
 from playdepth.world.shapes import solids
 
@@ -50,7 +52,7 @@ def _windows(
             at.box(trim, (x, floor + 0.83, -0.04), (width + 0.2, 0.09, 0.26))
             if balconies and storey and bay % 2:
                 at.box(trim, (x, floor - 0.1, 0.55), (width + 0.8, 0.15, 1.1))
-                at.box(trim, (x, floor + 0.2, 1.08), (width + 0.8, 0.75, 0.04))
+                wirework.railing(at.at(x, floor, 1.08), Random(length), width + 0.8)
 
 
 def _shop_front(at: Place, rng: Random, wall: Material, length: float) -> None:
@@ -71,10 +73,23 @@ def _shop_front(at: Place, rng: Random, wall: Material, length: float) -> None:
             )
 
 
+def arcade(at: Place, rng: Random, wall: Material, length: float, height: float) -> None:
+    """A row of arches along x, which one can see through."""
+    bays, depth = max(round(length / height / rng.uniform(0.6, 1)), 1), rng.uniform(0.1, 0.3)
+    bay = solids.archway(rng.choice((0.6, 0.75, 0.88)))
+    for x in spread(bays, length):
+        at.put(bay, wall, (x, 0, 0), (length / bays, height, depth * height))
+    at.box(wall, (0, height, 0), (length + 0.2, 0.2, depth * height + 0.2))
+
+
 def building(
     at: Place, rng: Random, length: float, storeys: int, *, detailed: bool, sides: bool = False
 ) -> None:
     """A house or a block. Without `detailed` its windows are only painted on."""
+    pick = at.scene.stock.pick("building", rng, 0.45)
+    if pick and 0.45 * length < pick.size[0] < 1.4 * length:
+        imported.place(at.at(z=-pick.size[2] / 2), pick)
+        return
     at, depth, height = at.thing(Label.BUILDING), rng.uniform(8, 13), storeys * _STOREY
     wall = rng.choice(
         (materials.stucco,) * 4 + (materials.brick,) * 3 + (materials.concrete, materials.siding)
@@ -88,6 +103,8 @@ def building(
         for side in (-1, 1) if sides else ():
             flank = at.at(side * length / 2, 0, -0.2 - depth / 2, side * QUARTER)
             _windows(flank, Random(style), wall, depth, storeys, 0)
+        if shops and rng.random() < 0.4:
+            arcade(at.at(z=1.2), rng, wall, length, _STOREY + 0.3)
         if shops:
             _shop_front(at, rng, wall, length)
         else:
@@ -117,6 +134,8 @@ def building(
 
 def tower(at: Place, rng: Random, height: float) -> None:
     """A tall block that steps back as it rises, with some windows lit at night."""
+    if stand_in(at, rng, "building", 0.3):
+        return
     at, width, depth = at.thing(Label.BUILDING), rng.uniform(16, 40), rng.uniform(16, 40)
     face, y = rng.choice((materials.facade, materials.lit_facade))(rng), -5.0
     for share in (0.7, 0.22, 0.08)[: rng.randint(1, 3)]:

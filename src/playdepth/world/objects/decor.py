@@ -158,10 +158,13 @@ def door_leaf(at: Place, rng: Random, paint: Material, width: float) -> None:
         at.ball(materials.metal(rng), (width / 2 - 0.07, 0.98, z), (0.055, 0.055, 0.06))
 
 
-def window(at: Place, rng: Random, trim: Material, width: float, height: float) -> None:
-    """Fills an opening whose sill is at `at`, and lets the day in."""
+def window(
+    at: Place, rng: Random, trim: Material, width: float, height: float, *, pane: bool
+) -> None:
+    """Fills an opening whose sill is at `at`, and lets the day in. A `pane` has a painted view."""
     at = at.thing(Label.WINDOW)
-    at.box(materials.outdoors(rng), (0, 0, -0.085), (width, height, 0.004))
+    if pane:
+        at.box(materials.outdoors(rng), (0, 0, -0.085), (width, height, 0.004))
     surround(at, trim, width - 0.02, height - 0.01, 0.08, 0.04)
     at.box(trim, (0, -0.03, 0), (width + 0.2, 0.035, 0.16))
     columns, rows = max(round(width / rng.choice((0.3, 0.7, 0.9))), 1), rng.choice((1, 2, 2, 4))

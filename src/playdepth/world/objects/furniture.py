@@ -4,6 +4,7 @@ from random import Random
 
 from playdepth.world import colours, materials
 from playdepth.world.colours import BLACK, WHITE
+from playdepth.world.imported import stand_in
 from playdepth.world.labels import Label
 from playdepth.world.materials import Material
 from playdepth.world.objects import props
@@ -45,6 +46,8 @@ def cushion(
 
 
 def chair(at: Place, rng: Random) -> None:
+    if stand_in(at, rng, "chair", 0.6):
+        return
     at, frame = at.thing(Label.SEAT), rng.choice((joinery, joinery, materials.metal))(rng)
     seat = rng.choice((frame, upholstery(rng), materials.plastic(rng)))
     width, rise, bar = rng.uniform(0.4, 0.48), rng.uniform(0.38, 0.58), rng.uniform(0.022, 0.042)

@@ -3,7 +3,7 @@
 import math
 from random import Random
 
-from playdepth.world import colours, materials
+from playdepth.world import colours, imported, materials
 from playdepth.world.labels import Label
 from playdepth.world.materials import Material
 from playdepth.world.scene import ORIGIN, Place, Point
@@ -20,7 +20,16 @@ def _leaf_count(at: Place, height: float, most: int) -> int:
     return most if remoteness < 5 else most // 4 if remoteness < 12 else most // 12
 
 
+def _model(at: Place, rng: Random, kind: str, size: float) -> bool:
+    """Plants and rocks come in all sizes, so a model is scaled to the one that is wanted."""
+    if pick := at.scene.stock.pick(kind, rng, 0.5):
+        imported.place(at.at(yaw=rng.uniform(0, 6.3), scale=size / max(pick.size)), pick)
+    return pick is not None
+
+
 def broadleaf(at: Place, rng: Random, height: float) -> None:
+    if _model(at, rng, "tree", height):
+        return
     at, variant = _planted(at, rng), rng.randrange(foliage.VARIANTS)
     width = height * rng.uniform(0.55, 1)
     at.put(foliage.branches(variant, 0), materials.bark(rng), ORIGIN, (width, height, width))
@@ -58,6 +67,8 @@ TREES = (broadleaf,) * 7 + (conifer, conifer, bare_tree, palm)
 
 
 def shrub(at: Place, rng: Random, height: float) -> None:
+    if _model(at, rng, "shrub", 1.3 * height):
+        return
     width, leaves = height * rng.uniform(0.9, 1.6), materials.leaves(rng)
     shape = foliage.bush(rng.randint(1, 4), _leaf_count(at, 4 * height, 3000))
     _planted(at, rng).put(shape, leaves, (0, -0.15 * height, 0), (width, height, width))
@@ -80,6 +91,8 @@ def tuft(at: Place, rng: Random, size: Point, leaves: Material) -> None:
 
 
 def boulder(at: Place, rng: Random, size: float) -> None:
+    if _model(at.at(y=-0.1 * size), rng, "rock", 1.6 * size):
+        return
     at = at.at(0, -0.2 * size, 0, rng.uniform(0, 6.3), rng.gauss(0, 0.2)).thing(Label.ROCK)
     sides = size * rng.uniform(1, 1.8), size * rng.uniform(0.7, 1.2), size * rng.uniform(1, 1.5)
     at.put(soft.rock(rng.randrange(soft.VARIANTS)), materials.stone(rng, size), ORIGIN, sides)

@@ -5,10 +5,12 @@ from random import Random
 
 from playdepth.world import colours, materials
 from playdepth.world.colours import BLACK
+from playdepth.world.imported import stand_in
 from playdepth.world.labels import Label
 from playdepth.world.objects.plants import flowers, potted_plant
 from playdepth.world.scene import ORIGIN, QUARTER, Place, spread
 from playdepth.world.shapes import soft, solids
+from playdepth.world.shapes.bank import BOX
 
 Prop = Callable[[Place, Random], None]
 
@@ -259,7 +261,7 @@ def goods(at: Place, rng: Random, width: float, height: float, depth: float) -> 
     """A shop's shelf: runs of identical packets."""
     for middle in spread(runs := rng.randint(1, 3), width):
         look, count = materials.packaging(rng), rng.randint(2, 9 // runs + 1)
-        shape = rng.choice((solids.rounded(1, 1, 1, 0.02), solids.turned("jar", 8), -1, -1))
+        shape = rng.choice((solids.rounded(1, 1, 1, 0.02), solids.turned("jar", 8), BOX, BOX))
         size = 0.9 * width / runs / count, min(height * rng.uniform(0.5, 0.9), 0.35), depth * 0.8
         for x in spread(count, width / runs):
             at.put(shape, look, (middle + x, 0, rng.uniform(0, 0.03)), size)
@@ -310,4 +312,5 @@ def clutter(
         for row, z in enumerate(spread(max(int(depth / 0.24), 1), depth - 0.06)):
             if rng.random() < chance * (0.55 if row else 1):
                 spot = at.at(x + rng.gauss(0, 0.025), 0, z + rng.gauss(0, 0.02), rng.gauss(0, 0.6))
-                rng.choice(kinds)(spot.thing(Label.PROP), rng)
+                if not stand_in(spot, rng, "prop", 0.35, longest=2 * depth):
+                    rng.choice(kinds)(spot.thing(Label.PROP), rng)

@@ -5,6 +5,7 @@ from random import Random
 from playdepth.world import colours, materials
 from playdepth.world.colours import BLACK, WHITE
 from playdepth.world.labels import Label
+from playdepth.world.objects import wirework
 from playdepth.world.scene import ORIGIN, QUARTER, Place, spread
 from playdepth.world.shapes import solids
 
@@ -108,15 +109,16 @@ def power_line(at: Place, rng: Random, length: float) -> None:
         pole.turn("cylinder", timber, ORIGIN, 0.24, 8.5)
         pole.box(timber, (0, 7.8, 0), (0.1, 0.1, 1.8))
         for z in (-0.8, 0.8):
-            for side in (-0.5, 0.5):
-                pole.rod(
-                    materials.plain(BLACK), (0, 7.95, z), (side * length / count, 7.4, z), 0.03
-                )
+            ends = (0, 7.95, z), (length / count, 7.95, z)
+            wirework.cable(pole, materials.plain(BLACK), *ends, 0.6, 0.03)
 
 
 def fence(at: Place, rng: Random, length: float) -> None:
     """Railings, pickets, rails or a wall, along x."""
-    at, height, style = at.thing(Label.FENCE), rng.uniform(0.8, 1.8), rng.randrange(4)
+    at, height, style = at.thing(Label.FENCE), rng.uniform(0.8, 1.8), rng.randrange(5)
+    if style == 4:
+        wirework.railing(at, rng, length, height)
+        return
     if style == 0:
         masonry = rng.choice(
             (materials.brick, materials.stucco, materials.cobbles, materials.concrete)

@@ -4,10 +4,11 @@ from random import Random
 
 from playdepth.world import colours, materials
 from playdepth.world.colours import BLACK, WHITE
+from playdepth.world.imported import stand_in
 from playdepth.world.labels import Label
-from playdepth.world.objects.creatures import person
+from playdepth.world.people.person import person
 from playdepth.world.scene import ORIGIN, QUARTER, Place, spread
-from playdepth.world.shapes import bodies, solids
+from playdepth.world.shapes import cars, solids
 
 _RUBBER, _SHADOW = materials.plain((0.17, 0.17, 0.17), 0.02), materials.plain((0.07, 0.07, 0.07), 0)
 _SIZES = {
@@ -42,8 +43,9 @@ def _ends(at: Place, rng: Random, width: float, length: float, height: float) ->
             end.box(_SHADOW, (0, rise - 0.12, -0.06), (width * 0.42, 0.15, 0.12), 0.03)
 
 
-def car(at: Place, rng: Random) -> float:
-    """Like the other vehicles, returns its length."""
+def car(at: Place, rng: Random) -> None:
+    if stand_in(at, rng, "vehicle", 0.45):
+        return
     style = rng.choice(
         ("saloon", "saloon", "hatchback", "hatchback", "hatchback", "estate", "estate", "van")
     )
@@ -51,8 +53,8 @@ def car(at: Place, rng: Random) -> float:
     at, paint, size = at.thing(Label.VEHICLE), materials.car_paint(rng), (width, height, length)
     if style == "van" and rng.random() < 0.6:
         paint = paint._replace(palette=(WHITE,))
-    at.put(bodies.car_body(style, False), paint, ORIGIN, size)
-    at.put(bodies.car_body(style, True), materials.dark_glass(rng), ORIGIN, size)
+    at.put(cars.car_body(style, False), paint, ORIGIN, size)
+    at.put(cars.car_body(style, True), materials.dark_glass(rng), ORIGIN, size)
     for side in (-1, 1):
         _axle(at.at(z=side * 0.3 * length), rng, width, 0.64)
         mirror = (
@@ -63,10 +65,9 @@ def car(at: Place, rng: Random) -> float:
         at.box(paint, mirror, (0.19, 0.12, 0.08), 0.04)
         at.box(_RUBBER, (side * width / 2, 0.52, 0), (0.02, 0.04, length * 0.4))
     _ends(at, rng, width, length, min(0.58 * height, 0.95))
-    return length
 
 
-def lorry(at: Place, rng: Random) -> float:
+def lorry(at: Place, rng: Random) -> None:
     at, length = at.thing(Label.VEHICLE), rng.uniform(6, 9)
     cab = at.at(z=length / 2 - 0.95)
     cab.box(materials.car_paint(rng), (0, 0.45, 0), (2.25, 2.15, 1.9), 0.2)
@@ -77,10 +78,9 @@ def lorry(at: Place, rng: Random) -> float:
     for z in (length / 2 - 1.2, 1.6 - length / 2):
         _axle(at.at(z=z), rng, 2.3, 0.95)
     _ends(at, rng, 2.25, length, 0.9)
-    return length
 
 
-def bus(at: Place, rng: Random) -> float:
+def bus(at: Place, rng: Random) -> None:
     at, length, glass = at.thing(Label.VEHICLE), rng.uniform(9, 12), materials.dark_glass(rng)
     at.box(materials.car_paint(rng), (0, 0.3, 0), (2.5, 2.75, length), 0.2)
     at.box(glass, (0, 1.4, 0), (2.1, 1.2, length + 0.02))
@@ -89,10 +89,9 @@ def bus(at: Place, rng: Random) -> float:
     for z in (-0.28 * length, 0.3 * length):
         _axle(at.at(z=z), rng, 2.5, 0.95)
     _ends(at, rng, 2.5, length, 0.95)
-    return length
 
 
-def bicycle(at: Place, rng: Random, *, ridden: bool = False) -> float:
+def bicycle(at: Place, rng: Random, *, ridden: bool = False) -> None:
     frame, black = materials.plastic(rng), materials.plain(BLACK)
     if ridden:
         person(at.at(z=-0.22), rng, "ride")
@@ -115,4 +114,3 @@ def bicycle(at: Place, rng: Random, *, ridden: bool = False) -> float:
         at.rod(frame, start, end, 0.032)
     at.rod(black, (-0.28, 1, 0.36), (0.28, 1, 0.36), 0.028)
     at.ball(black, (0, 0.9, -0.25), (0.15, 0.06, 0.27))
-    return 1.8

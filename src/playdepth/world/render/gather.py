@@ -149,7 +149,7 @@ def gather(
                 pick = noise(row * 4096 + column, eye.salt)
                 target = point + heading * distance
                 bounce = incoming(geometry, light, target, there, pick, 0.45 + 0.55 * openness)
-                bounce *= mean_albedo(geometry, surfaces, part) * lane(there, 3)
+                bounce *= mean_albedo(geometry, surfaces, part, face) * lane(there, 3)
                 bounce = with_fourth(minimum(bounce, ceiling), 1.0)
             store(lattice, (row, column), join(bounce, pack(openness, lamp, sun, 1.0)))
 

@@ -18,7 +18,6 @@ from playdepth.world.render.floats import (
     sqrt,
     total,
 )
-from playdepth.world.render.surface import sample
 from playdepth.world.render.tables import (
     ALL_ROUND,
     COLOUR,
@@ -29,7 +28,10 @@ from playdepth.world.render.tables import (
     SOFTNESS,
     Light,
 )
-from playdepth.world.render.vectors import brightness, mix
+from playdepth.world.render.texels import sample
+from playdepth.world.render.vectors import brightness, mix, noise
+
+_STAR_CELLS = 40.0
 
 
 @inlined
@@ -41,16 +43,31 @@ def clear_sky(light: Light, heading: Floats) -> Floats:
     return colour + load4(light.sun, 0) * (0.12 * toward_sun**8)
 
 
+@inlined
+def _starlight(light: Light, heading: Floats, spread: float) -> float:
+    """A full moon opposite the sun, and a star at the middle of each cell of a lattice."""
+    spot = (heading + 1.0) * _STAR_CELLS
+    x, y, z = int(lane(spot, 0)), int(lane(spot, 1)), int(lane(spot, 2))
+    spot -= pack(x + 0.5, y + 0.5, z + 0.5, 0.0)
+    radius = 0.7 * spread * _STAR_CELLS  # under a pixel
+    star = noise(x * 1024 + y, z) ** 4 * math.exp(-dot(spot, spot) / radius**2)
+    off_moon = heading + load4(light.sun_direction, 0)
+    moon = min(max((0.012 - math.sqrt(dot(off_moon, off_moon))) / spread, 0.0), 1.0)
+    return light.stars * (star + 4 * moon)
+
+
 @called
-def cloudy_sky(light: Light, texels: np.ndarray, heading: Floats, spread: float) -> Floats:
-    """The sky as it is seen: with the sun's disc, and a layer of cloud."""
+def cloudy_sky(light: Light, heading: Floats, spread: float) -> Floats:
+    """The sky as it is seen: with the sun's disc, the stars, and a layer of cloud."""
     colour = clear_sky(light, heading)
     toward_sun = max(dot(heading, load4(light.sun_direction, 0)), 0.0)
     colour += load4(light.sun, 0) * (3 * toward_sun**1024)
     rise = max(lane(heading, 1), 0.0)
+    if light.stars:
+        colour += _starlight(light, heading, spread) * min(rise * 6, 1.0)
     scale = 0.16 / (rise + 0.12)
     u, v, width = lane(heading, 0) * scale, lane(heading, 2) * scale, spread * scale
-    texel = sample(texels, light.cloud_texture, u, v, 0.0, 0.0, 2 * width)
+    texel = sample(light.clouds, np.int64(0), u, v, 0.0, 0.0, 2 * width)
     density = min(max((lane(texel, 0) + light.cloud_cover - 0.95) * 3.5, 0.0), 1.0)
     cloud = brightness(load4(light.horizon, 0)) + load4(light.sun, 0) * 0.2
     cloud *= 1.45 - lane(texel, 0) * (0.5 + 0.5 * light.cloud_cover)

@@ -26,15 +26,19 @@ from playdepth.world.render.gather import (
     sees_sun,
 )
 from playdepth.world.render.lights import clear_sky, cloudy_sky, highlight, lamp_beams, lamp_colour
-from playdepth.world.render.surface import (
+from playdepth.world.render.surface import albedo_at, normal_at
+from playdepth.world.render.tables import (
+    BOX,
+    COATING,
     GRIME_TEXTURE,
-    albedo_at,
-    material_of,
-    normal_at,
-    sample,
+    SHAPE,
+    Eye,
+    Geometry,
+    Light,
+    Surfaces,
 )
-from playdepth.world.render.tables import BOX, SHAPE, Eye, Geometry, Light, Surfaces
-from playdepth.world.render.trace import MISS, nearest
+from playdepth.world.render.texels import sample
+from playdepth.world.render.trace import MISS, material_of, nearest
 from playdepth.world.render.vectors import brightness, mix, unit, with_fourth
 
 _FAINTEST_REFLECTION = 0.03
@@ -42,15 +46,23 @@ _FAINTEST_REFLECTION = 0.03
 
 @inlined
 def _facet(geometry: Geometry, part: int, face: int) -> int:
-    """A number shared by the pixels of one mesh, or of one side of a box; `>> 2` is the part."""
-    return part * 4 + (face if part != MISS and geometry.parts[part, SHAPE, 3] == BOX else 0)
+    """A number shared by the pixels of a mesh's material or a box's side; `>> 2` is the part."""
+    if part == MISS:
+        return 4 * part
+    is_box = geometry.parts[part, SHAPE, 3] == BOX
+    return 4 * part + (face if is_box else material_of(geometry, part, face) & 3)
 
 
 @hot
 def look(
-    geometry: Geometry, corners: np.ndarray, eye: Eye, seen: np.ndarray, facets: np.ndarray
+    geometry: Geometry,
+    corners: np.ndarray,
+    eye: Eye,
+    seen: np.ndarray,
+    facets: np.ndarray,
+    faces: np.ndarray,
 ) -> None:
-    """Cast one ray through each pixel's centre, for its normal, depth, shade and facet."""
+    """Cast one ray through each pixel's centre, for its normal, depth, shade, facet and face."""
     origin = load4(eye.position, 0)
     for y in range(seen.shape[0]):
         for x in range(seen.shape[1]):
@@ -61,7 +73,7 @@ def look(
                 normal = normal_at(geometry, corners, part, face, origin, ray)
             store4(seen, (y, x), with_fourth(normal, depth))
             seen[y, x, 4] = lane(normal, 3)
-            facets[y, x] = _facet(geometry, part, face)
+            facets[y, x], faces[y, x] = _facet(geometry, part, face), face
 
 
 @inlined
@@ -89,11 +101,12 @@ def _glimpse(
     """What shows in a reflection or through glass, along a beam that widens by `spread`."""
     distance, part, face = nearest(geometry, point, heading, FAR)
     if part == MISS:
-        return cloudy_sky(light, surfaces.texels, heading, spread)
+        return cloudy_sky(light, heading, spread)
     normal = normal_at(geometry, surfaces.corners, part, face, point, heading)
     point += heading * distance
-    albedo = albedo_at(geometry, surfaces, part, point, normal, heading, width + spread * distance)
-    glow = _glow(light, surfaces.finishes[material_of(geometry, part)])
+    width += spread * distance
+    albedo = albedo_at(geometry, surfaces, part, face, point, normal, heading, width)
+    glow = _glow(light, surfaces.finishes[material_of(geometry, part, face)])
     colour = albedo * (incoming(geometry, light, point, normal, -1.0, 0.9) + glow)
     return _through_air(light, colour, heading, distance)
 
@@ -114,6 +127,7 @@ def shade(
     eye: Eye,
     seen: np.ndarray,
     facets: np.ndarray,
+    faces: np.ndarray,
     lattice: np.ndarray,
     sunlit: np.ndarray,
     sharpness: np.ndarray,
@@ -127,16 +141,16 @@ def shade(
             ray = pixel_ray(eye, float(x), float(y))
             length = math.sqrt(dot(ray, ray))
             heading = ray / length
-            part = np.int64(facets[y, x] >> 2)
+            part, face = np.int64(facets[y, x] >> 2), np.int64(faces[y, x])
             if part == MISS:
-                store4(colours, (y, x), cloudy_sky(light, surfaces.texels, heading, spread))
+                store4(colours, (y, x), cloudy_sky(light, heading, spread))
                 continue
-            finish = surfaces.finishes[material_of(geometry, part)]
+            finish = surfaces.finishes[material_of(geometry, part, face)]
             here = load4(seen, (y, x))
             depth, normal = lane(here, 3), with_fourth(here, float(seen[y, x, 4]))
             point, above = load4(eye.position, 0) + ray * depth, lifted(eye, ray, here)
             width = spread * depth
-            albedo = albedo_at(geometry, surfaces, part, point, normal, heading, width)
+            albedo = albedo_at(geometry, surfaces, part, face, point, normal, heading, width)
             bounce = light_at(eye, seen, lattice, x, y)
             shadows = upper(bounce)
             openness, lamp_share, sun_share = lane(shadows, 0), lane(shadows, 1), lane(shadows, 2)
@@ -155,7 +169,7 @@ def shade(
             if ripple:
                 u, v = lane(point, 0) * 0.1 + lane(point, 1) * 0.2, lane(point, 2) * 0.16
                 waves = sample(
-                    surfaces.texels, np.int64(GRIME_TEXTURE), u, v, 0.0, 0.0, width * 0.3
+                    geometry.texels, np.int64(GRIME_TEXTURE), u, v, 0.0, 0.0, width * 0.3
                 )
                 normal = unit(
                     normal + pack(lane(waves, 1) - 0.5, 0, lane(waves, 2) - 0.5, 0) * ripple
@@ -195,16 +209,27 @@ def shade(
 
 @called
 def _crossing(
-    geometry: Geometry, eye: Eye, ray: Floats, step: Floats, a: int, b: int, rays: int
+    geometry: Geometry,
+    eye: Eye,
+    ray: Floats,
+    step: Floats,
+    a: int,
+    b: int,
+    depths: tuple,
+    rays: int,
 ) -> float:
-    """Where facet `a` gives way to facet `b` along a step of one pixel, by bisection."""
+    """Where facet `a` gives way to facet `b` along a step of one pixel, by bisection.
+
+    Where a mesh passes in front of itself they are the same, and their `depths` tell them apart.
+    """
     share, reach = 0.5, 0.25
     for _ in range(rays):
-        _, part, face = nearest(geometry, load4(eye.position, 0), ray + step * share, SKY_DEPTH)
+        depth, part, face = nearest(geometry, load4(eye.position, 0), ray + step * share, SKY_DEPTH)
         facet = _facet(geometry, part, face)
         if facet != a and facet != b:
             break
-        share += reach if facet == a else -reach
+        on_a = facet == a if a != b else abs(depth - depths[0]) < abs(depth - depths[1])
+        share += reach if on_a else -reach
         reach /= 2
     return share
 
@@ -231,7 +256,12 @@ def smooth_edges(
                 a, b = np.int64(facets[y, x]), np.int64(facets[y + dy, x + dx])
                 shade_a, shade_b = seen[y, x, 4], seen[y + dy, x + dx, 4]
                 bend = dot(load4(seen, (y, x)), load4(seen, (y + dy, x + dx)))
-                if a == b and (a < 0 or (bend > 0.85 and abs(shade_a - shade_b) < 0.04)):
+                depths = seen[y, x, 3], seen[y + dy, x + dx, 3]
+                apart = a != b or (
+                    abs(depths[0] - depths[1]) > 0.015 * depths[0]
+                    and geometry.parts[a >> 2, COATING, 3] != 0
+                )
+                if not apart and (a < 0 or (bend > 0.85 and abs(shade_a - shade_b) < 0.04)):
                     continue
                 # Leaves have shades of their own. Their many ragged edges get fewer rays.
                 rays = (
@@ -240,11 +270,10 @@ def smooth_edges(
                 first, second = load4(colours, (y, x)), load4(colours, (y + dy, x + dx))
                 contrast = abs(brightness(first - second)) / (brightness(first + second) + 1e-9)
                 share = 0.5
-                if a != b and contrast > 0.1:
+                if apart and contrast > 0.1:
                     step = load4(eye.right, 0) * dx + load4(eye.down, 0) * dy
-                    share = _crossing(
-                        geometry, eye, pixel_ray(eye, float(x), float(y)), step, a, b, rays
-                    )
+                    ray = pixel_ray(eye, float(x), float(y))
+                    share = _crossing(geometry, eye, ray, step, a, b, depths, rays)
                 # The part of a tent filter, one pixel in radius, that lies beyond the edge.
                 spill, back = 0.5 * (1 - share) ** 2, 0.5 * share**2
                 to_first = with_fourth(second, 1.0) * (spill / (1 - spill))

@@ -4,65 +4,20 @@ import math
 
 import numpy as np
 
-from playdepth.world.render.floats import (
-    Floats,
-    dot,
-    float_bits,
-    inlined,
-    lane,
-    load,
-    load4,
-    maximum,
-    pack,
-    upper,
+from playdepth.world.render.floats import Floats, dot, inlined, lane, load4, maximum, pack
+from playdepth.world.render.tables import (
+    BOX,
+    FIT,
+    GRIME_TEXTURE,
+    SHAPE,
+    UV,
+    WORLD,
+    Geometry,
+    Surfaces,
 )
-from playdepth.world.render.tables import BOX, FIT, MATERIAL, SHAPE, WORLD, Geometry, Surfaces
-from playdepth.world.render.trace import cross_triangles, to_part
-from playdepth.world.render.vectors import mix, noise, unit, with_fourth
-
-TEXTURE_SIZE = 256
-LEVELS = 9
-# Each level repeats its first row and column, so that bilinear taps need no wrapping.
-LEVEL_STARTS = np.cumsum([0] + [((TEXTURE_SIZE >> level) + 1) ** 2 for level in range(LEVELS)])
-GRIME_TEXTURE = 0
-_MAX_TAPS = 3
-
-
-@inlined
-def bilinear(texels: np.ndarray, texture: int, level: int, u: float, v: float) -> Floats:
-    """One mip level's four channels, 0 to 255, at (u, v) in tiles."""
-    size = TEXTURE_SIZE >> level
-    x, y = u * size - 0.5, v * size - 0.5
-    column, row = np.floor(x), np.floor(y)
-    first = LEVEL_STARTS[level] + (int(row) & (size - 1)) * (size + 1) + (int(column) & (size - 1))
-    pair = mix(load(texels, (texture, first)), load(texels, (texture, first + size + 1)), y - row)
-    return mix(pair, upper(pair), x - column)
-
-
-@inlined
-def _log2(value: float) -> float:
-    """Within 0.09, which is enough to choose a mip level."""
-    return float_bits(value) / (1 << 23) - 127.0
-
-
-@inlined
-def sample(
-    texels: np.ndarray, texture: int, u: float, v: float, du: float, dv: float, width: float
-) -> Floats:
-    """The mean of a texture, 0 to 1, over a footprint `width` wide that stretches by (du, dv)."""
-    length = math.sqrt(du * du + dv * dv)
-    taps = max(1, min(_MAX_TAPS, int(length / max(width, 1.0 / TEXTURE_SIZE) + 0.3)))
-    detail = min(max(_log2(max(width, length / taps) * TEXTURE_SIZE) - 0.3, 0.0), LEVELS - 1.001)
-    level = int(detail)
-    summed = pack(0.0, 0.0, 0.0, 0.0)
-    for tap in range(taps):
-        along = (tap + 0.5) / taps - 0.5
-        x, y = u + along * du, v + along * dv
-        texel = bilinear(texels, texture, level, x, y)
-        if detail > 0:
-            texel = mix(texel, bilinear(texels, texture, level + 1, x, y), detail - level)
-        summed += texel
-    return summed * (1.0 / (255 * taps))
+from playdepth.world.render.texels import LEVEL_STARTS, bilinear, finest_level, rough_log2, sample
+from playdepth.world.render.trace import cross_triangles, material_of, to_part
+from playdepth.world.render.vectors import cross, noise, unit, with_fourth
 
 
 @inlined
@@ -72,13 +27,10 @@ def paint(surfaces: Surfaces, material: int, texel: Floats) -> Floats:
     colour = load4(palettes, (material, 0)) + load4(palettes, (material, 1)) * lane(texel, 0)
     colour += load4(palettes, (material, 2)) * lane(texel, 1)
     colour += load4(palettes, (material, 3)) * lane(texel, 2)
-    colour = maximum(colour, 0.0) * (2 * lane(texel, 3))
+    colour = maximum(colour, 0.0)
+    if not surfaces.finishes[material].cut_out:
+        colour *= 2 * lane(texel, 3)
     return colour * colour
-
-
-@inlined
-def material_of(geometry: Geometry, part: int) -> int:
-    return int(geometry.parts[part, MATERIAL, 3])
 
 
 @inlined
@@ -108,10 +60,38 @@ def normal_at(
 
 
 @inlined
+def _triangle_vector(triangles: np.ndarray, face: int, row: int) -> Floats:
+    leaf, slot = face >> 3, face & 7
+    x, y = triangles[leaf, row, slot], triangles[leaf, row + 1, slot]
+    return pack(x, y, triangles[leaf, row + 2, slot], 0.0)
+
+
+@inlined
+def _unwrapped(
+    geometry: Geometry, face: int, size: Floats, point: Floats, stretch: Floats
+) -> tuple:
+    """A triangle's own (u, v) at a point in unit axes, their change along `stretch`, and how much
+    they change in a metre."""
+    first = _triangle_vector(geometry.triangles, face, np.int64(3)) * size
+    second = _triangle_vector(geometry.triangles, face, np.int64(6)) * size
+    normal = cross(first, second)
+    normal *= 1.0 / (dot(normal, normal) + 1e-30)
+    # The gradients of the two barycentrics, and from those the gradients of u and v.
+    along, across, coats = cross(second, normal), cross(normal, first), geometry.coats
+    u_slope = along * coats[face, 2] + across * coats[face, 4]
+    v_slope = along * coats[face, 3] + across * coats[face, 5]
+    offset = (point - _triangle_vector(geometry.triangles, face, np.int64(0))) * size
+    u, v = coats[face, 0] + dot(u_slope, offset), coats[face, 1] + dot(v_slope, offset)
+    density = math.sqrt(0.5 * (dot(u_slope, u_slope) + dot(v_slope, v_slope)))
+    return u, v, dot(u_slope, stretch * size), dot(v_slope, stretch * size), density
+
+
+@inlined
 def albedo_at(
     geometry: Geometry,
     surfaces: Surfaces,
     part: int,
+    face: int,
     point: Floats,
     normal: Floats,
     heading: Floats,
@@ -121,32 +101,34 @@ def albedo_at(
 
     The fourth lane holds the grime, 0 to 1, which also says where puddles lie.
     """
-    parts = geometry.parts
-    material = material_of(geometry, part)
+    parts, texels, size = geometry.parts, geometry.texels, load4(surfaces.sizes, part)
+    material = material_of(geometry, part, face)
     finish = surfaces.finishes[material]
     facing = dot(normal, heading)
     stretch = (heading - normal * facing) * (width / max(-facing, 0.03))
     shade = lane(normal, 3)
     shift_u, shift_v = 0.0, 0.0
     if finish.mapping != WORLD:
-        size = load4(surfaces.sizes, part)
         point = to_part(parts, part, point) + load4(parts, (part, 3))
         normal, stretch = to_part(parts, part, normal) * size, to_part(parts, part, stretch)
+    if finish.mapping == UV:
+        u, v, du, dv, density = _unwrapped(geometry, face, size, point, stretch)
+        width *= density
+    else:
+        # The texture is projected along whichever axis the surface faces most.
+        x, y, z = abs(lane(normal, 0)), abs(lane(normal, 1)), abs(lane(normal, 2))
+        across, up = (0, 2) if y > max(x, z) else (2, 1) if x > z else (0, 1)
         if finish.mapping == FIT:
             point += pack(0.5, 0.0, 0.5, 0.0)
-        else:
+            width /= min(lane(size, across), lane(size, up))
+        elif finish.mapping != WORLD:
             point, stretch = point * size, stretch * size
             shift_u, shift_v = noise(part, np.int64(1)), noise(part, np.int64(2))
-    # The texture is projected along whichever axis the surface faces most.
-    x, y, z = abs(lane(normal, 0)), abs(lane(normal, 1)), abs(lane(normal, 2))
-    across, up = (0, 2) if y > max(x, z) else (2, 1) if x > z else (0, 1)
-    if finish.mapping == FIT:
-        width /= min(surfaces.sizes[part, across], surfaces.sizes[part, up])
+        u, v = lane(point, across), -lane(point, up)
+        du, dv = lane(stretch, across), -lane(stretch, up)
     if finish.turned:
-        across, up = up, across
-    u, v = lane(point, across), -lane(point, up)
-    du, dv = lane(stretch, across), -lane(stretch, up)
-    repeat, texels = finish.repeat, surfaces.texels
+        u, v, du, dv = -v, -u, -dv, -du
+    repeat = finish.repeat
     texel = sample(
         texels,
         np.int64(finish.texture),
@@ -159,14 +141,15 @@ def albedo_at(
     grime = 0.5
     if finish.grime:
         repeat *= 0.11  # far larger than the tile, which hides its repeats
-        level = min(max(int(_log2(width * repeat * TEXTURE_SIZE) + 1.5), 0), LEVELS - 1)
-        grime = lane(bilinear(texels, GRIME_TEXTURE, level, u * repeat, v * repeat), 0) / 255
+        dirt = np.int64(GRIME_TEXTURE)
+        level = min(max(int(-0.5 - rough_log2(width * repeat)), 0), finest_level(texels, dirt))
+        grime = lane(bilinear(texels, dirt, level, u * repeat, v * repeat), 0) / 255
         shade *= max(1 + 2 * finish.grime * (grime - 0.5), 0.1)
     return with_fourth(paint(surfaces, material, texel) * shade, grime)
 
 
 @inlined
-def mean_albedo(geometry: Geometry, surfaces: Surfaces, part: int) -> Floats:
-    material = material_of(geometry, part)
-    texture = int(surfaces.finishes[material].texture)
-    return paint(surfaces, material, load4(surfaces.texels, (texture, LEVEL_STARTS[-2])) / 255)
+def mean_albedo(geometry: Geometry, surfaces: Surfaces, part: int, face: int) -> Floats:
+    material = material_of(geometry, part, face)
+    coarsest = surfaces.finishes[material].texture + LEVEL_STARTS[0]
+    return paint(surfaces, material, load4(geometry.texels, coarsest) / 255)

@@ -8,11 +8,20 @@ BOX = -1
 """The shape number of the unit box, which is intersected directly, with no mesh."""
 
 # Each part is 4 rows of 4 numbers: the columns of its unit-from-world transform, and in the last
-# lane of rows 0 to 2, these.
-SHAPE, CASTS_SHADOW, MATERIAL = 0, 1, 2
+# lane of each row, these.
+SHAPE, CASTS_SHADOW, MATERIAL, COATING = 0, 1, 2, 3
+
+# A part's coating: one material, a row of `Geometry.coats` for each triangle, or those with holes.
+PLAIN, COATED, CUT_OUT = 0, 1, 2
+
+SLOT = 6
+"""A coat is (u, v) at a triangle's first corner, their changes along its two edges, and in this
+column, how far past the part's material the triangle's own lies."""
+
+GRIME_TEXTURE = 0
 
 # How a texture lies on a part.
-OWN, WORLD, FIT = 0, 1, 2
+OWN, WORLD, FIT, UV = 0, 1, 2, 3
 
 # The rows of `Light.lamps`, which has a column for each of eight lamps.
 POSITION, FACING, COLOUR, EXTENT, ALL_ROUND, SOFTNESS, POWER = 0, 3, 6, 9, 12, 13, 14
@@ -26,6 +35,11 @@ class Geometry(NamedTuple):
     """Every mesh's hierarchy. A shape's number is that of its root."""
     triangles: np.ndarray
     """(leaves, 9, 8): a corner and two edges, for the eight triangles of a leaf."""
+    coats: np.ndarray
+    """(triangles, 7), for the coated meshes, which come first."""
+    masks: np.ndarray
+    """For each material, the texture whose fourth channel cuts holes in it, or -1."""
+    texels: np.ndarray
 
 
 class Surfaces(NamedTuple):
@@ -37,8 +51,6 @@ class Surfaces(NamedTuple):
     """(materials, 4, 4): the base colour, and each texture channel's difference from it."""
     finishes: np.ndarray
     """Records of the numbers in `Material`."""
-    texels: np.ndarray
-    """(textures, texels, 4) uint8 mip chains."""
 
 
 class Light(NamedTuple):
@@ -51,9 +63,12 @@ class Light(NamedTuple):
     ambient: np.ndarray
     """What lights a surface that is seen only in a bounce or a reflection."""
     lamps: np.ndarray
+    clouds: np.ndarray
+    """The texels of one texture."""
     sun_size: float
     cloud_cover: float
-    cloud_texture: int
+    stars: float
+    """The radiance of the moon and the brightest stars."""
     fog: float
     """Extinction per metre."""
     wetness: float

@@ -20,7 +20,17 @@ from playdepth.world.render.floats import (
     pack,
     scratch,
 )
-from playdepth.world.render.tables import BOX, CASTS_SHADOW, SHAPE, Geometry
+from playdepth.world.render.tables import (
+    BOX,
+    CASTS_SHADOW,
+    COATING,
+    CUT_OUT,
+    MATERIAL,
+    SHAPE,
+    SLOT,
+    Geometry,
+)
+from playdepth.world.render.texels import bilinear, finest_level
 
 MISS = -1
 _SEAM = 1e-4  # triangles overlap by this share, so that no ray slips between two
@@ -118,12 +128,33 @@ def cross_triangles(triangles: np.ndarray, leaf: int, origin: Floats, direction:
 
 
 @inlined
+def material_of(geometry: Geometry, part: int, face: int) -> int:
+    material = int(geometry.parts[part, MATERIAL, 3])
+    if geometry.parts[part, COATING, 3]:
+        material += int(geometry.coats[face, SLOT])
+    return material
+
+
+@inlined
+def _is_solid(geometry: Geometry, part: int, face: int, along: float, across: float) -> bool:
+    """False where these barycentrics fall in a hole. No mip level blurs it, so views agree."""
+    mask = np.int64(geometry.masks[material_of(geometry, part, face)])
+    if mask < 0:
+        return True
+    coats, texels = geometry.coats, geometry.texels
+    u = coats[face, 0] + coats[face, 2] * along + coats[face, 4] * across
+    v = coats[face, 1] + coats[face, 3] * along + coats[face, 5] * across
+    return lane(bilinear(texels, mask, finest_level(texels, mask), u, v), 3) >= 127.5
+
+
+@inlined
 def _cross_mesh(
-    geometry: Geometry, root: int, origin: Floats, direction: Floats, reach: float, shadow: bool
+    geometry: Geometry, part: int, origin: Floats, direction: Floats, reach: float, shadow: bool
 ) -> tuple[float, int]:
-    """The distance to a mesh (`reach` for none), and the triangle."""
+    """The distance to a part's mesh (`reach` for none), and the triangle."""
     stack, top, found = scratch(), 1, 0
-    stack[0] = root + _OFFSET
+    stack[0] = int(geometry.parts[part, SHAPE, 3]) + _OFFSET
+    has_holes = geometry.parts[part, COATING, 3] == CUT_OUT
     inverse = _reciprocal(direction)
     while top:
         top -= 1
@@ -139,8 +170,12 @@ def _cross_mesh(
         while crossed:
             slot = lowest_bit(crossed)
             crossed &= crossed - 1
-            if lane(distances, slot) < reach:
-                reach, found = lane(distances, slot), ~item * 8 + slot
+            face = ~item * 8 + slot
+            if lane(distances, slot) >= reach:
+                continue
+            if has_holes and not _is_solid(geometry, part, face, lane(u, slot), lane(v, slot)):
+                continue
+            reach, found = lane(distances, slot), face
             if shadow:
                 return reach, found
     return reach, found
@@ -172,11 +207,10 @@ def trace(
             continue
         start = to_part(parts, part, origin) + load4(parts, (part, 3))
         heading = to_part(parts, part, direction)
-        shape = int(parts[part, SHAPE, 3])
-        if shape == BOX:
+        if parts[part, SHAPE, 3] == BOX:
             distance, face = _cross_box(start, heading)
         else:
-            distance, face = _cross_mesh(geometry, shape, start, heading, reach, shadow != 0)
+            distance, face = _cross_mesh(geometry, part, start, heading, reach, shadow != 0)
         if distance < reach:
             reach, found_part, found_face = distance, part, face
             if shadow:

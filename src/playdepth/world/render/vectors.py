@@ -11,6 +11,12 @@ def unit(vector: Floats) -> Floats:
 
 
 @inlined
+def cross(a: Floats, b: Floats) -> Floats:
+    ax, ay, az, bx, by, bz = lane(a, 0), lane(a, 1), lane(a, 2), lane(b, 0), lane(b, 1), lane(b, 2)
+    return pack(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx, 0.0)
+
+
+@inlined
 def mix(a: Floats, b: Floats, share: float) -> Floats:
     return a + (b - a) * share
 

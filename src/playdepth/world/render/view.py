@@ -34,7 +34,9 @@ class View:
         self._eye = Eye(padded(pose[:3, 3]), padded(corner), padded(right), padded(down), salt)
         self._seen = np.empty((camera.height, camera.width, 5), np.float32)
         self._facets = np.empty((camera.height, camera.width), np.int32)
-        look(geometry, surfaces.corners, self._eye, self._seen, self._facets)
+        self.faces = np.empty_like(self._facets)
+        """Each pixel's triangle, as `Geometry` numbers them, or its box's axis."""
+        look(geometry, surfaces.corners, self._eye, self._seen, self._facets, self.faces)
         self.depth: Map = np.where(self._seen[..., 3] < SKY_DEPTH, self._seen[..., 3], np.inf)
 
     @property
@@ -50,7 +52,7 @@ class View:
         return normals.reshape(*self._facets.shape, 3)
 
     def radiance(self, light: Light) -> Map:
-        """(H, W, 4) anti-aliased linear RGB; the last channel is padding."""
+        """(H, W, 4) anti-aliased linear RGB; the last channel is 1."""
         scene = (self._geometry, self._surfaces, light, self._eye, self._seen)
         shape = self._facets[::STEP, ::STEP].shape
         lattice, spare = np.zeros((2, *shape, 8), np.float32)
@@ -60,7 +62,8 @@ class View:
             smooth(self._eye, self._seen, lattice, spare, taps)
             lattice, spare = spare, lattice
         colours = np.empty((*self._facets.shape, 4), np.float32)
-        shade(*scene, self._facets, lattice, sunlit, shadow_sharpness(sunlit), colours)
+        sharpness = shadow_sharpness(sunlit)
+        shade(*scene, self._facets, self.faces, lattice, sunlit, sharpness, colours)
         colours[..., 3] = 1
         smoothed = colours.copy()
         smooth_edges(self._geometry, self._eye, self._seen, self._facets, colours, smoothed)

@@ -1,4 +1,4 @@
-"""The kinds of scene. A builder takes a random generator and returns a `Scene`."""
+"""The kinds of scene. A builder fills an empty `Scene`, by a random generator."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +8,7 @@ from playdepth.world.scene import Scene
 from playdepth.world.scenes import closeup, floating, interior, nature, street
 from playdepth.world.settings import ROOMS
 
-BUILDERS: dict[str, Callable[[Random], Scene]] = {
+BUILDERS: dict[str, Callable[[Scene, Random], object]] = {
     **{kind: partial(interior.interior, kind) for kind in ROOMS},
     "street": street.street,
     "nature": nature.nature,

@@ -6,7 +6,15 @@ from random import Random
 
 from playdepth.world import materials
 from playdepth.world.labels import Label
-from playdepth.world.objects import creatures, decor, fittings, furniture, plants, props, storage
+from playdepth.world.objects import (
+    decor,
+    fittings,
+    furniture,
+    plants,
+    props,
+    storage,
+)
+from playdepth.world.people.person import person
 from playdepth.world.scene import ORIGIN, QUARTER, Place, Point, spread
 from playdepth.world.scenes.room import Room, Wall
 
@@ -23,6 +31,8 @@ def _chest(room: Room, size: Point, kinds: Sequence[props.Prop] = props.ORNAMENT
 
 
 def _sideboard(room: Room) -> None:
+    if room.stand_model("storage", 0.5):
+        return
     _chest(room, (room.rng.uniform(0.7, 1.6), room.rng.uniform(0.7, 1.3), 0.46))
 
 
@@ -49,7 +59,7 @@ def _seat(room: Room, at: Place, *, office: bool = False, seed: float | None = N
     (furniture.office_chair if office else furniture.chair)(at, style)
     room.obstacles.append((room.footprint(at, 0.45, 0.45), 1.0))
     if rng.random() < _SEATED:
-        creatures.person(at.at(0, 0.05, -0.05), rng, "sit")
+        person(at.at(0, 0.05, -0.05), rng, "sit")
     elif rng.random() < 0.08:
         storage.hanging_cloth(at.at(0, 0.98, -0.29), rng)
 
@@ -65,6 +75,8 @@ def _desk(room: Room) -> None:
 
 def _armchair(room: Room) -> None:
     rng = room.rng
+    if room.stand_model("sofa", 0.7):
+        return
     size = rng.uniform(0.8, 1.0), 0.9, 0.9
     if at := room.against_wall(size) if rng.random() < 0.5 else room.in_the_open(size):
         furniture.sofa(at.at(yaw=rng.gauss(0, 0.15)), rng, size[0], furniture.upholstery(rng))
@@ -123,12 +135,18 @@ def _extras(room: Room, lamps: float, greenery: float) -> None:
         decor.floor_lamp(at, rng)
     while rng.random() < greenery and (at := room.against_wall((0.5, 1.0, 0.5))):
         plants.potted_plant(at.thing(Label.PROP), rng, rng.uniform(0.6, 1.5))
+    room.stand_model("plant", 0.3 + greenery)
+    if table := room.stand_model("table", 0.4):
+        at, (width, height, depth) = table
+        props.clutter(at.at(y=height), rng, 0.6 * width, 0.6 * depth, props.ORNAMENTS, 0.6)
 
 
 def bedroom(room: Room) -> None:
     rng = room.rng
     width = rng.choice((1.0, 1.4, 1.55, 1.9))
-    if at := room.against_wall((width + 0.1, 0.75, 2.15)):
+    if model := room.stand_model("bed", 0.35):
+        room.sights += [model[0].point(y=0.7)] * 3
+    elif at := room.against_wall((width + 0.1, 0.75, 2.15)):
         furniture.bed(at, rng, width)
         room.sights += [at.point(y=0.7)] * 3
         for side in (-1, 1):
@@ -154,6 +172,8 @@ def living(room: Room) -> None:
     rng, cover = room.rng, furniture.upholstery(room.rng)
     style = rng.random()
     for index in range(rng.choice((1, 2, 2))):
+        if room.stand_model("sofa", 0.45):
+            continue
         size = rng.uniform(1.5, 2.4), 0.9, 0.92
         away = rng.random() < 0.25
         if not (
@@ -165,7 +185,7 @@ def living(room: Room) -> None:
         furniture.sofa(at, Random(style), size[0], cover)
         room.sights += [at.point(y=0.7)] * 2
         if rng.random() < 3 * _SEATED:
-            creatures.person(at.at(rng.uniform(-0.4, 0.4), 0.04, 0.03), rng, "sit")
+            person(at.at(rng.uniform(-0.4, 0.4), 0.04, 0.03), rng, "sit")
         low = rng.uniform(0.8, 1.3), rng.uniform(0.38, 0.5), rng.uniform(0.5, 0.75)
         if index == 0 and room.claim(front := at.at(rng.gauss(0, 0.1), 0, 1.25), low):
             furniture.table(front, rng, low, round_top=rng.random() < 0.2)
@@ -244,6 +264,7 @@ def _kitchen_run(room: Room, wall: Wall, units: fittings.Units, wanted: list) ->
 
 def kitchen(room: Room) -> None:
     rng, units = room.rng, fittings.Units.choose(room.rng)
+    room.stand_model("appliance", 0.5)
     wanted = [
         fittings.dishwasher,
         *rng.sample((fittings.fridge, fittings.cooker, fittings.sink), 3),
@@ -266,6 +287,7 @@ def kitchen(room: Room) -> None:
 
 def bathroom(room: Room) -> None:
     rng, units = room.rng, fittings.Units.choose(room.rng)
+    room.stand_model("sanitary", 0.6)
     if at := room.against_wall((length := rng.uniform(1.45, 1.7), 2.1, 0.78)):
         fittings.bathtub(at, rng, length)
         room.sights[-1] = at.point(y=0.7)

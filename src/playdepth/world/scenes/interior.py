@@ -10,11 +10,21 @@ from playdepth.world import colours, materials
 from playdepth.world.colours import WHITE, scaled
 from playdepth.world.labels import Label
 from playdepth.world.materials import Family, Material
-from playdepth.world.objects import creatures, decor, props, storage
+from playdepth.world.objects import (
+    animals,
+    buildings,
+    decor,
+    plants,
+    props,
+    storage,
+    wirework,
+)
+from playdepth.world.people.person import person
 from playdepth.world.render.tables import WORLD
-from playdepth.world.scene import QUARTER, Scene, Viewpoint, spread
+from playdepth.world.scene import ORIGIN, QUARTER, Scene, Viewpoint, spread
 from playdepth.world.scenes import furnishing
 from playdepth.world.scenes.room import THICKNESS, Patch, Room, Wall
+from playdepth.world.shapes import solids
 from playdepth.world.textures import patterns
 
 
@@ -48,20 +58,18 @@ _PLANS = {
 }
 
 
-def interior(kind: str, rng: Random) -> Scene:
-    room = furnished_room(kind, rng)
-    room.at.scene.viewpoint = partial(room_view, room)
-    return room.at.scene
+def interior(kind: str, scene: Scene, rng: Random) -> None:
+    scene.viewpoint = partial(room_view, furnished_room(kind, scene, rng))
 
 
 def furnished_room(
-    kind: str, rng: Random, centrepiece: Callable[[Room], None] | None = None
+    kind: str, scene: Scene, rng: Random, centrepiece: Callable[[Room], None] | None = None
 ) -> Room:
-    """A new scene's main room. `centrepiece` has the first choice of its floor."""
+    """An empty scene's main room. `centrepiece` has the first choice of its floor."""
     plan = _PLANS[kind]
     width, depth = rng.uniform(*plan.sides), rng.uniform(*plan.sides)
     height = rng.uniform(2.35, 2.75) + (0.07 * width * rng.random() if width > 4.5 else 0)
-    scene = Scene(indoor_area=2 * (width * depth + height * (width + depth)))
+    scene.indoor_area = 2 * (width * depth + height * (width + depth))
     room = Room(scene.origin(), rng, (width, height, depth))
     first, second, *others = rng.sample(room.walls, 4)
     _doorway(room, first)
@@ -69,8 +77,27 @@ def furnished_room(
         _doorway(room, second)
     if centrepiece:
         centrepiece(room)
-    _fit_out(room, kind, [*others, others[0]][: rng.choice((0, 1, 1, 1, 2, 2, 3))])
+    window_walls = [*others, others[0]][: rng.choice((0, 1, 1, 1, 2, 2, 3))]
+    if window_walls and rng.random() < 0.35:
+        _surroundings(room, window_walls[:2])
+    _fit_out(room, kind, window_walls)
     return room
+
+
+def _surroundings(room: Room, walls: list[Wall]) -> None:
+    """Gardens and neighbours, for windows to look out on."""
+    rng, room.outlook = room.rng, True
+    ground = -rng.choice((0.3, 0.3, 3.3, 6.3))
+    lawn = rng.choice((materials.lawn, materials.paving))(rng)
+    room.at.thing(Label.TERRAIN).box(lawn, (0, ground - 1, 0), (2000, 1, 2000))
+    for wall in walls:
+        garden = wall.at.at(y=ground)
+        for x in spread(3, 54):
+            site = garden.at(x, 0, -rng.uniform(20, 40))
+            buildings.building(site, rng, 15, rng.randint(2, 4), detailed=not x)
+        for _ in range(5):
+            spot = garden.at(rng.uniform(-14, 14), 0, -rng.uniform(10, 20))
+            rng.choice(plants.TREES)(spot, rng, rng.uniform(4, 9))
 
 
 def _doorway(room: Room, wall: Wall) -> None:
@@ -91,6 +118,9 @@ def _doorway(room: Room, wall: Wall) -> None:
         wall.at.thing(Label.WALL).box(room.trim, (x, -0.1, -0.08), (width + 0.1, 2.3, 0.04))
         return
     room.sights.append(wall.at.point(x, 1.1))
+    if wide and rng.random() < 0.4:
+        span = wall.at.at(x, 0, -THICKNESS).thing(Label.WALL)
+        span.put(solids.archway(0.88), room.trim, ORIGIN, (width + 0.1, 2.2, 0.3))
     # No wider than the wall, so that it cannot run into a room behind the next wall.
     depth = rng.choice((rng.uniform(1.1, 1.6), rng.uniform(2.8, 5), rng.uniform(2.8, 5)))
     centre = wall.at.at(0, 0, -2 * THICKNESS - depth / 2, math.pi)
@@ -152,14 +182,15 @@ def _decorate(room: Room, plan: _Plan) -> None:
     hangings += (
         [decor.noticeboard, decor.whiteboard, decor.poster] if plan.public else [decor.painting] * 4
     )
-    for _ in range(int((room.width + room.depth) * rng.uniform(0.3, 1.5))):
+    bare = rng.random() < 0.2  # blank walls are where stereo has least to go on
+    for _ in range(0 if bare else int((room.width + room.depth) * rng.uniform(0.3, 1.5))):
         hanging = decor.mirror if rng.random() < 0.05 else rng.choice(hangings)
         large = hanging in (decor.noticeboard, decor.whiteboard, decor.wall_shelves)
         width = rng.uniform(0.7, 1.7) if large else 0.22 + 0.9 * rng.random() ** 2
         height = rng.uniform(0.6, 1.1) if large else width * rng.uniform(0.65, 1.4)
         if at := room.hang(width, height, rng.uniform(1.4, 1.8)):
             hanging(at, rng, width, height)
-    if rng.random() < 0.04 and (at := room.hang(2.2, 1.4, 1.65)):
+    if rng.random() < 0.07 and (at := room.hang(2.2, 1.4, 1.65)):
         decor.poster(at, rng, 2.2, 1.4)
     if rng.random() < 0.2 and (at := room.hang(0.6, 1.0, 1.25)):
         for index in range(3):
@@ -173,6 +204,12 @@ def _decorate(room: Room, plan: _Plan) -> None:
         size = 0.42, 0.4, 0.42
         if at := room.against_wall(size) if rng.random() < 0.7 else room.in_the_open(size):
             rng.choice(props.BELONGINGS)(at.at(yaw=rng.gauss(0, 0.3)).thing(Label.PROP), rng)
+    for _ in range(3):
+        room.stand_model("belonging", 0.5)
+    while rng.random() < 0.35 and (at := room.in_the_open((0.6, 1.0, 0.6))):
+        wirework.wirework(at, rng, rng.uniform(0.7, 1.7))
+    if rng.random() < 0.08 and (at := room.in_the_open((2.0, 1.0, 0.1), 0)):
+        wirework.railing(at, rng, 2.0)
 
 
 def _populate(room: Room, plan: _Plan) -> None:
@@ -180,21 +217,24 @@ def _populate(room: Room, plan: _Plan) -> None:
     while rng.random() < (0.3 if plan.public else 0.17) and (
         at := room.in_the_open((0.5, 1.8, 0.4))
     ):
-        creatures.person(at, rng)
+        person(at, rng)
         room.sights.append(at.point(y=1.2))
     if not plan.public and rng.random() < 0.12 and (at := room.in_the_open((0.35, 0.6, 0.8))):
-        creatures.animal(at, rng, rng.choice(("dog", "cat")))
+        animals.animal(at, rng, rng.choice(("dog", "cat")))
 
 
 def room_view(room: Room, rng: Random) -> Viewpoint:
     """From where someone could stand, toward something worth a look."""
-    height = rng.uniform(1.15, 1.65) if rng.random() < 0.9 else rng.uniform(0.4, 2.0)
+    # Mostly someone's eyes; else anywhere from a floor robot's camera to one under the ceiling.
+    height = rng.uniform(1.1, 1.7) if rng.random() < 0.8 else rng.uniform(0.15, room.height - 0.2)
     aim = rng.choice(room.sights or [room.at.point(y=1)])
     wanted = rng.uniform(1.2, 3.2)
     for _ in range(30):
         x, z = (rng.uniform(-1, 1) * (side / 2 - 0.2) for side in (room.width, room.depth))
         body = Patch(x - 0.12, x + 0.12, z - 0.12, z + 0.12)
-        blocked = any(top > 0.55 and body.overlaps(patch) for patch, top in room.obstacles)
+        blocked = any(
+            top > min(height - 0.1, 0.55) and body.overlaps(patch) for patch, top in room.obstacles
+        )
         distance = math.hypot(aim[0] - x, aim[2] - z)
         if not blocked and distance > wanted:
             break
@@ -203,8 +243,8 @@ def room_view(room: Room, rng: Random) -> Viewpoint:
     if rng.random() < 0.08:
         yaw = rng.gauss(round(yaw / QUARTER) * QUARTER, 0.05)
     pitch = 0.6 * math.atan2(aim[1] - height, distance) + rng.gauss(-0.07, 0.07)
-    ordinary = rng.random() < 0.8
-    fov = rng.uniform(54, 68) if ordinary else rng.uniform(42, 95)
+    ordinary = rng.random() < 0.62
+    fov = rng.uniform(52, 72) if ordinary else rng.uniform(30, 110)
     pitch += 0 if ordinary else rng.gauss(0.05, 0.15)
     roll = rng.gauss(0, 0.025 if ordinary else 0.08)
-    return Viewpoint((x, height, z), yaw, pitch, roll, fov, 0.7)
+    return Viewpoint((x, height, z), yaw, pitch, roll, fov, min(height, 0.7))

@@ -5,8 +5,16 @@ from functools import partial
 from random import Random
 
 from playdepth.world import materials
+from playdepth.world.imported import stand_in
 from playdepth.world.labels import Label
-from playdepth.world.objects import buildings, creatures, furniture, plants, roadside
+from playdepth.world.objects import (
+    animals,
+    buildings,
+    furniture,
+    plants,
+    roadside,
+)
+from playdepth.world.people.person import person
 from playdepth.world.scene import ORIGIN, Place, Point, Scene, Viewpoint, log_uniform
 from playdepth.world.shapes import soft
 
@@ -16,11 +24,12 @@ _SPAN = 8000.0
 class Landscape:
     """The land is at height 0 in the middle, and things thin out with distance from there."""
 
-    def __init__(self, rng: Random) -> None:
-        self.rng, self.scene = rng, Scene(scale=2.0)
+    def __init__(self, scene: Scene, rng: Random) -> None:
+        self.rng, self.scene, scene.scale = rng, scene, 2.0
         self.world = self.scene.origin()
         self.variant, self.relief = rng.randrange(4), log_uniform(rng, 350, 2200)
         self.water_level = -rng.uniform(0.3, 1.5) if rng.random() < 0.4 else -math.inf
+        scene.ground = lambda x, z: max(self.height(x, z), self.water_level)
         self.sights: list[Point] = []
         ground = rng.choice((materials.lawn,) * 6 + (materials.soil,) * 3 + (materials.snow,))
         size = _SPAN, self.relief, _SPAN
@@ -59,11 +68,11 @@ class Landscape:
             plants.tuft(at, rng, (1.1, tall * rng.uniform(0.6, 1.3), 1.1), blades)
 
     def inhabit(self) -> None:
-        rng, herd = self.rng, self.rng.choice(tuple(creatures.SPECIES))
+        rng, herd = self.rng, self.rng.choice(tuple(animals.SPECIES))
         for at in self.spots(rng.choice((0, 2, 9)), 4, 25):
-            self.sights.append(at.point(y=creatures.animal(at, rng, herd)))
+            self.sights.append(at.point(y=animals.animal(at, rng, herd)))
         for at in self.spots(rng.choice((0, 1, 4)), 3, 18):
-            creatures.person(at, rng)
+            person(at, rng)
             self.sights.append(at.point(y=1.3))
         for at in self.spots(rng.choice((0, 0, 3)), 25, 150):
             buildings.building(
@@ -71,7 +80,13 @@ class Landscape:
             )
             self.sights.append(at.point(y=3))
         for at in self.spots(rng.choice((0, 0, 3)), 5, 25):
-            rng.choice((partial(roadside.fence, length=8), furniture.bench))(at, rng)
+            if not stand_in(at, rng, "fixture", 0.6):
+                rng.choice((partial(roadside.fence, length=8), furniture.bench))(at, rng)
+        for at in self.spots(rng.choice((0, 0, 0, 2)), 7, 40):
+            height, masonry = rng.uniform(3, 9), rng.choice((materials.brick, materials.cobbles))
+            ruin = at.at(y=-0.5).thing(Label.BUILDING)
+            buildings.arcade(ruin, rng, masonry(rng), height * rng.uniform(0.8, 4), height)
+            self.sights.append(at.point(y=2))
         if rng.random() < 0.15:  # a skyline across the valley
             bearing = self.world.at(yaw=rng.uniform(0, 6.3))
             for _ in range(40):
@@ -85,17 +100,18 @@ class Landscape:
 
     def viewpoint(self, rng: Random) -> Viewpoint:
         x, z = rng.gauss(0, 3), rng.gauss(0, 3)
-        rise = rng.uniform(0.7, 1.9) if rng.random() < 0.85 else log_uniform(rng, 3, 60)
+        rise = rng.uniform(0.3, 1.9) if rng.random() < 0.85 else log_uniform(rng, 3, 60)
         y = max(self.height(x, z), self.water_level) + rise
         yaw, pitch = rng.uniform(0, 6.3), rng.gauss(-0.04 if rise < 3 else -0.25, 0.12)
         if self.sights and rng.random() < 0.5:
             sight = rng.choice(self.sights)
             yaw = rng.gauss(math.atan2(sight[0] - x, sight[2] - z), 0.2)
-        return Viewpoint((x, y, z), yaw, pitch, rng.gauss(0, 0.03), rng.uniform(38, 85), 0.9)
+        return Viewpoint(
+            (x, y, z), yaw, pitch, rng.gauss(0, 0.03), rng.uniform(22, 100), min(rise, 0.9)
+        )
 
 
-def nature(rng: Random) -> Scene:
-    landscape = Landscape(rng)
+def nature(scene: Scene, rng: Random) -> None:
+    landscape = Landscape(scene, rng)
     landscape.inhabit()
-    landscape.scene.viewpoint = landscape.viewpoint
-    return landscape.scene
+    scene.viewpoint = landscape.viewpoint

@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import NamedTuple
 
-from playdepth.world import colours, materials
+from playdepth.world import colours, imported, materials
 from playdepth.world.colours import WHITE
 from playdepth.world.labels import Label
 from playdepth.world.materials import Material
@@ -62,6 +62,8 @@ class Room:
         """Where nobody can stand, and how high that reaches."""
         self.sights: list[Point] = []
         """What someone might photograph."""
+        self.outlook = False
+        """Whether there is anything outside its windows."""
 
     def footprint(self, at: Place, width: float, depth: float) -> Patch:
         corners = [at.point(x * width, 0, z * depth) for x in (-0.5, 0.5) for z in (-0.5, 0.5)]
@@ -114,6 +116,19 @@ class Room:
                 return at
         return None
 
+    def stand_model(self, kind: str, chance: float) -> tuple[Place, Point] | None:
+        """With this `chance`, put a model of the kind where it fits. Gives its place and size."""
+        if not (pick := self.at.scene.stock.pick(kind, self.rng, chance)):
+            return None
+        size = pick.size
+        free = kind in ("table", "belonging") and self.rng.random() < 0.5
+        if size[1] < self.height and (
+            at := (self.in_the_open if free else self.against_wall)(size)
+        ):
+            imported.place(at, pick)
+            return at, size
+        return None
+
     def hang(self, width: float, height: float, middle: float) -> Place | None:
         """A free part of a wall, centred `middle` above the floor. The place is its lower edge."""
         bottom = min(middle, self.height - 0.1 - height / 2) - height / 2
@@ -147,7 +162,7 @@ class Room:
         ):
             return
         wall.openings.append(column._replace(bottom=sill))
-        decor.window(wall.at.at(x, sill), rng, self.trim, width, top - sill)
+        decor.window(wall.at.at(x, sill), rng, self.trim, width, top - sill, pane=not self.outlook)
         if curtained:
             drop = rng.choice((top + 0.08, top - sill + 0.25))
             decor.curtains(wall.at.at(x, top + 0.12), rng, width + 0.45, drop)

@@ -6,8 +6,18 @@ from functools import partial
 from random import Random
 
 from playdepth.world import colours, materials
+from playdepth.world.imported import stand_in
 from playdepth.world.labels import Label
-from playdepth.world.objects import buildings, creatures, furniture, plants, roadside, vehicles
+from playdepth.world.objects import (
+    animals,
+    buildings,
+    furniture,
+    plants,
+    roadside,
+    vehicles,
+    wirework,
+)
+from playdepth.world.people.person import person
 from playdepth.world.scene import ORIGIN, QUARTER, Place, Scene, Viewpoint, log_uniform, spread
 from playdepth.world.shapes import soft
 
@@ -18,8 +28,9 @@ _DISTRICTS = ("city", "city", "city", "suburb", "suburb", "park", "country")
 
 
 class _Street:
-    def __init__(self, rng: Random) -> None:
-        self.rng, self.scene = rng, Scene(scale=2.5)
+    def __init__(self, scene: Scene, rng: Random) -> None:
+        self.rng, self.scene, scene.scale = rng, scene, 2.5
+        self.speed = rng.uniform(2, 9)
         self.lanes, self.parking = rng.choice((1, 2, 2, 2, 2, 3, 4)), rng.random() < 0.65
         self.lane_width = rng.uniform(2.7, 3.5)
         self.half = self.lanes * self.lane_width / 2 + 0.3 + 2.0 * self.parking
@@ -36,6 +47,7 @@ class _Street:
         self.paint = materials.concrete(rng)._replace(palette=((0.93, 0.93, 0.9), (0.8, 0.8, 0.78)))
         self.traffic, self.crowd = rng.uniform(0.03, 0.35), rng.choice((0.05, 0.25, 0.7))
         self.greenery, self.tree = rng.choice((0.05, 0.5, 0.9)), rng.choice(plants.TREES)
+        self.wires = rng.choice((0, 0, 0.8))
         self.markings, self.lamp_style = rng.random() < 0.8, rng.random()
         self.stretches: list[tuple[Place, float]] = []
         """Each one's middle, and its heading."""
@@ -84,11 +96,15 @@ class _Street:
                     (vehicles.car,) * 12 + (vehicles.lorry, vehicles.bus, cyclist, cyclist)
                 )
                 yaw = QUARTER if crossing else math.pi * (x > 0)
-                vehicle(
-                    at.at(x + rng.gauss(0, 0.2), 0, rng.uniform(-2, 2), rng.gauss(yaw, 0.03)), rng
-                )
+                start = at.at(x + rng.gauss(0, 0.2), 0, rng.uniform(-2, 2), rng.gauss(yaw, 0.03))
+                vehicle(start.travelling(self.speed), rng)
+        if rng.random() < self.wires:
+            left, right = ((side * (self.half + 3), 7, rng.uniform(-6, 6)) for side in (-1, 1))
+            wirework.cable(
+                at.thing(Label.POLE), materials.plain(colours.BLACK), left, right, 0.8, 0.035
+            )
         if index < 8 and rng.random() < self.crowd / 4:
-            creatures.person(at.at(rng.uniform(-1, 1) * self.half, 0, 5, QUARTER), rng, "walk")
+            person(at.at(rng.uniform(-1, 1) * self.half, 0, 5, QUARTER), rng, "walk")
 
     def _verge(self, kerb: Place, district: str, index: int, *, corner: bool) -> None:
         """One side of a stretch, from the parked cars outward. The road is toward +z."""
@@ -164,17 +180,19 @@ class _Street:
             roadside.billboard,
             roadside.bus_shelter,
             furniture.bench,
+            partial(wirework.railing, length=5),
             vehicles.bicycle,
         )
         for _ in range(rng.randint(0, 2)):
             spot = kerb.at(rng.uniform(-6, 6), 0, -rng.uniform(0.4, 0.9))
-            rng.choice(fixtures)(spot, rng)
+            if not stand_in(spot.at(z=-0.5), rng, "fixture", 0.35, longest=self.pavement + 1):
+                rng.choice(fixtures)(spot, rng)
         while rng.random() < self.crowd * 0.8:
             yaw = rng.gauss(rng.choice((-1, 1)) * QUARTER, 0.5)
             spot = kerb.at(rng.uniform(-6, 6), 0, -rng.uniform(0.5, self.pavement - 0.4), yaw)
-            creatures.person(spot, rng)
+            person(spot, rng)
             if rng.random() < 0.12:
-                creatures.animal(spot.at(0.6, 0, 0.6), rng, "dog")
+                animals.animal(spot.at(0.6, 0, 0.6), rng, "dog")
 
     def _planting(self, edge: Place, density: float) -> None:
         rng = self.rng
@@ -224,18 +242,18 @@ class _Street:
                 rng.gauss(-0.01, 0.025),
                 rng.gauss(0, 0.012),
             )
-            return Viewpoint(at.point(x, rng.uniform(1.3, 1.9), z), *aim, rng.uniform(55, 92), 2.2)
+            return Viewpoint(at.point(x, rng.uniform(1.3, 1.9), z), *aim, rng.uniform(45, 100), 2.2)
         if choice < 0.92:  # on foot
             x = rng.uniform(-1, 1) * (self.half + self.pavement - 0.6)
             aim = rng.gauss(heading, 0.8), rng.gauss(0.03, 0.15), rng.gauss(0, 0.035)
-            return Viewpoint(at.point(x, rng.uniform(1.0, 1.9), z), *aim, rng.uniform(40, 85), 1.3)
+            height = rng.uniform(1.0, 1.9) if rng.random() < 0.8 else rng.uniform(0.3, 1.0)
+            return Viewpoint(at.point(x, height, z), *aim, rng.uniform(22, 105), min(height, 1.3))
         aim = rng.gauss(heading, 0.5), -rng.uniform(0.1, 0.6), rng.gauss(0, 0.04)
         position = at.point(rng.uniform(-1, 1) * self.half, log_uniform(rng, 3, 30), z)
         return Viewpoint(position, *aim, rng.uniform(45, 85), 2.5)
 
 
-def street(rng: Random) -> Scene:
-    plan = _Street(rng)
+def street(scene: Scene, rng: Random) -> None:
+    plan = _Street(scene, rng)
     plan.build()
-    plan.scene.viewpoint = plan.viewpoint
-    return plan.scene
+    scene.viewpoint = plan.viewpoint

@@ -94,3 +94,19 @@ def tube(path: np.ndarray, radii: ArrayLike, sides: int = 6) -> Mesh:
     x, z = outline(sides)
     rings = side[:, None] * x[:, None] + np.cross(along, side)[:, None] * z[:, None]
     return sheet(path[:, None] + rings * np.reshape(radii, (-1, 1, 1)), closed=True)
+
+
+def vertex_normals(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """The area-weighted mean of the triangles around each vertex."""
+    faces = np.repeat(_face_normals(vertices[triangles]), 3, axis=0)
+    sums = [np.bincount(triangles.ravel(), axis, len(vertices)) for axis in faces.T]
+    return normalised(np.column_stack(sums))
+
+
+def creased_normals(points: np.ndarray) -> np.ndarray:
+    """For (triangles, 3, 3) corners: smooth, except where faces meet at an edge."""
+    vertices, triangles = np.unique(points.reshape(-1, 3), axis=0, return_inverse=True)
+    triangles = triangles.reshape(-1, 3)
+    smooth = vertex_normals(vertices, triangles)[triangles]
+    flat = normalised(_face_normals(points))[:, None]
+    return np.where(np.sum(smooth * flat, axis=2, keepdims=True) > 0.93, smooth, flat)

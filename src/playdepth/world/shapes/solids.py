@@ -1,11 +1,12 @@
 """Manufactured shapes: turned, rounded and extruded."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from playdepth.world.shapes.bank import seeded, shape
+from playdepth.world.shapes.bank import Shape, seeded, shape
 from playdepth.world.shapes.mesh import Mesh, faceted, lathe, merge, outline, sheet, stack, tube
 
 _ARC = np.linspace(0, np.pi, 11)
@@ -59,7 +60,7 @@ def basin(squareness: float) -> Mesh:
     return lathe([*profile, (0, 0.2)], 28, squareness)
 
 
-def rounded(width: float, height: float, depth: float, radius: float) -> int:
+def rounded(width: float, height: float, depth: float, radius: float) -> Shape:
     """A box whose edges have about this radius once it is scaled to this size."""
     steps = (round(math.log(side / radius / 2, 2.2)) for side in (width, height, depth))
     return _rounded(*(min(max(step, 0), 4) for step in steps))
@@ -107,6 +108,18 @@ def arch(thickness: float) -> Mesh:
     mesh.points[..., 2] *= 0.5 / thickness
     mesh.normals[..., 2] /= 0.5 / thickness
     return mesh
+
+
+@shape
+def archway(opening: float) -> Mesh:
+    """A wall that fills the unit box, but for a round-headed opening of this share of its width."""
+    crown = stack(0.5 * opening * np.cos(_ARC), 0.6 + 0.3 * np.sin(_ARC), 0)
+    inner = np.vstack([crown[0] * (1, 0, 1), crown, crown[-1] * (1, 0, 1)])
+    outer = stack(np.linspace(0.5, -0.5, len(crown)), 1, 0)
+    outer = np.vstack([(0.5, 0, 0), outer, (-0.5, 0, 0)])
+    front = np.array([0, 0, 0.5])
+    rings = [inner + front, outer + front, outer - front, inner - front, inner + front]
+    return faceted(np.concatenate([sheet(np.stack(pair)).points for pair in pairwise(rings)]))
 
 
 @shape

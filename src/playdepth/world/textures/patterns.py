@@ -207,6 +207,14 @@ def fur(rng: Generator) -> Map:
     return layers(0.5 + 0.2 * hairs, 3 * patches - 1, shade=1 + 0.09 * hairs)
 
 
+@texture(2)
+def strands(rng: Generator) -> Map:
+    """Hair that runs down the tile, and thins toward its tips. The fourth channel is alpha."""
+    across = np.arange(SIZE) // 5
+    length, tone = rng.uniform(0, 1, SIZE)[across] ** 0.6, rng.random(SIZE)[across]
+    return layers(tone**2 + 0 * Y, shade=1 + 40 * (length - 0.1 - Y))
+
+
 @texture(6)
 def clouds(rng: Generator) -> Map:
     field = fractal(rng, SIZE, rng.uniform(1.7, 2.2), lowest=3, stretch=rng.uniform(1, 2))
