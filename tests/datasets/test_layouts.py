@@ -365,6 +365,7 @@ def test_plain_pairs_with_a_calibration(tmp_path):
         ({"a.png": IMAGE, "a_depth.png": RAMP.astype(np.uint8)}, "8 bits"),
         ({"a.png": IMAGE, "a.npy": RAMP.T}, "is 4x6, but its image is 6x4"),
         ({"a.png": IMAGE, "a.jpg": IMAGE, "a.npy": RAMP}, "name the same frame"),
+        ({"a.png": IMAGE, "a.npy": RAMP + 2000}, "--depth-scale 1000 for millimetres"),
         ({"a.png": IMAGE}, "Found no dataset"),
         ({"inner/playdepth-dataset.json": "{}"}, "Open one: .*inner"),
     ],

@@ -23,6 +23,7 @@ COMMANDS = {
     "capture": "capture",
     "import": "import_dumps",
     "inspect": "inspect",
+    "export": "export",
     "train": "train",
     "eval": "evaluate",
 }

@@ -1,9 +1,11 @@
 """Recognising the dataset in a folder."""
 
+import json
 import math
 import os
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +13,8 @@ from playdepth.datasets import layouts, store
 from playdepth.datasets.dataset import Dataset, Entry, draw_splits
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.runtime.errors import InputError
+
+EXPORT_INDEX = "playdepth-export.json"
 
 Finder = Callable[[Tree], Iterable[Entry]]
 
@@ -63,7 +67,8 @@ def _recognise(root: Path, layout: str | None, depth_scale: float | None) -> Dat
             kept = [frame for frame in frames if frame.has_truth] or frames
             if len(kept) < len(frames):
                 tree.notes.append(f"Left out {len(frames) - len(kept)} without ground truth.")
-            return Dataset(root, " + ".join(found), _finished(kept), notes=tuple(tree.notes))
+            dataset = Dataset(root, " + ".join(found), _finished(kept), notes=tuple(tree.notes))
+            return _as_exported(dataset) if (root / EXPORT_INDEX).is_file() else dataset
     if _LAYER_FOLDER.fullmatch(root.name.lower()):
         return _recognise(root.parent, layout, depth_scale)
     if inner := tree.matches(re.escape(store.MANIFEST)):
@@ -83,3 +88,18 @@ def _finished(frames: list[Entry]) -> list[Entry]:
         each._replace(name=each.name[shared:], split=each.split or splits[each.scene])
         for each in frames
     ]
+
+
+def _as_exported(dataset: Dataset) -> Dataset:
+    """With the order, names, scenes, splits and settings that our export's index kept."""
+    path = dataset.root / EXPORT_INDEX
+    try:
+        index, frames = json.loads(path.read_bytes()), {}
+        for frame in dataset.frames:
+            number = int(frame.name.rpartition("/")[2].removesuffix("_10"))
+            name, scene, split = index["frames"][number]
+            frames[number] = frame._replace(name=name, scene=scene, split=split)
+        ordered = [frames[number] for number in sorted(frames)]
+        return replace(dataset, frames=ordered, settings=dict(index["settings"]))
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} does not fit the files beside it. Move it away.") from error

@@ -16,8 +16,8 @@ from playdepth.datasets.frame_file import Colour, plain, write_frame
 from playdepth.runtime.atomic import DRAFTS, remove_drafts, replacing
 from playdepth.runtime.errors import InputError, PlaydepthError, naming_a_full_disk
 
-_LOCK = ".lock"
-_LITTER = {_LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+LOCK = ".lock"
+_LITTER = {LOCK, ".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ class DatasetWriter:
         """The numbers of the frames found at the start, and of those written through here."""
         manifest = {"version": store.VERSION, "settings": settings or {}, "splits": splits or {}}
         text = json.dumps(manifest, indent=2, default=plain)
-        self._refuse_foreign_folder()
-        self._lock = FileLock(self.folder / _LOCK, timeout=0, thread_local=False)
+        refuse_foreign_folder(self.folder, store.MANIFEST, "dataset")
+        self._lock = FileLock(self.folder / LOCK, timeout=0, thread_local=False)
         try:
             with naming_a_full_disk(self.folder):
                 self.folder.mkdir(parents=True, exist_ok=True)
@@ -105,18 +105,6 @@ class DatasetWriter:
         self.write(number, sample)
         return number
 
-    def _refuse_foreign_folder(self) -> None:
-        if not self.folder.exists() or (self.folder / store.MANIFEST).exists():
-            return
-        if not self.folder.is_dir():
-            raise InputError(f"{self.folder} is a file. Choose a new or empty folder.")
-        for path in self.folder.iterdir():
-            if path.name not in _LITTER and not path.match(DRAFTS):
-                raise InputError(
-                    f"{self.folder} holds {path.name} and is not a playdepth dataset. "
-                    "Choose a new or empty folder."
-                )
-
     def _start_or_resume(self, manifest: str) -> None:
         path = self.folder / store.MANIFEST
         self.done.update(frame.number for frame in store.stored_frames(self.folder))
@@ -136,4 +124,18 @@ class DatasetWriter:
             raise InputError(
                 f"{self.folder} was made with other settings ({changes}). "
                 "Use the same settings to resume it, or choose another folder."
+            )
+
+
+def refuse_foreign_folder(folder: Path, marker: str, kind: str) -> None:
+    """A folder must be new, or empty, or hold the `marker` file that such a `kind` starts with."""
+    if not folder.exists() or (folder / marker).exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Choose a new or empty folder.")
+    for path in folder.iterdir():
+        if path.name not in _LITTER and not path.match(DRAFTS):
+            raise InputError(
+                f"{folder} holds {path.name} and is not a playdepth {kind}. "
+                "Choose a new or empty folder."
             )

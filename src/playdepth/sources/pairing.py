@@ -110,7 +110,8 @@ def frame_name(name: str) -> str:
 
 
 def _names(folder: Path, files: Iterable[Path]) -> dict[Path, str]:
-    return {path: path.relative_to(folder).with_suffix("").as_posix().casefold() for path in files}
+    depth = len(folder.parts)
+    return {path: "/".join((*path.parts[depth:-1], path.stem)).casefold() for path in files}
 
 
 def _without(side: re.Pattern[str], names: dict[Path, str]) -> dict[Path, str]:

@@ -11,6 +11,7 @@ from playdepth.datasets.layouts import (
     sceneflow,
     sintel,
     tartanair,
+    webdataset,
 )
 
 PUBLISHED = {
@@ -24,6 +25,7 @@ PUBLISHED = {
     "nyu": nyu.find,
     "make3d": make3d.find,
     "diw": diw.find,
+    "webdataset": webdataset.find,
 }
 """Layouts with distinctive file names. One folder may hold several."""
 

@@ -1,7 +1,7 @@
-"""The steps that the layouts' readers share."""
+"""The steps that the layouts' readers and writers share."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,14 +9,31 @@ from numpy.typing import NDArray
 from playdepth.core.sample import Sample
 from playdepth.datasets.dataset import Layers
 from playdepth.formats.images import open_image, read_image, read_pair
-from playdepth.formats.maps import NPY_DAMAGE, read_map, read_png_samples
+from playdepth.formats.maps import NPY_DAMAGE, read_png_samples, read_samples, without_holes
 from playdepth.geometry import Kind, Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.runtime.errors import InputError
 from playdepth.sources.pairing import MAP_SUFFIXES
 
-_NO_READING = (0, 65535)
-"""Depth sensors mark their holes with either end of the 16-bit range."""
+
+class Place(NamedTuple):
+    """Where an exported frame goes."""
+
+    number: int
+    scene: int
+    split: str
+
+
+def made(path: Path) -> Path:
+    """The path, with its folder in place."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def right_disparity(sample: Sample) -> Map | None:
+    if sample.rig is None or sample.right_depth is None:
+        return None
+    return sample.rig.disparity(sample.right_depth)
 
 
 def read_views(left: Path, right: Path | None, layers: Layers) -> tuple[Image, Image | None]:
@@ -54,13 +71,10 @@ def holds_integers(path: Path) -> bool:
 
 def read_truth(path: Path, image: Image) -> Map:
     """A map's stored numbers, from a file of any kind. Among integers, holes become NaN."""
-    stored = read_map(path) if path.suffix.lower() in MAP_SUFFIXES else read_png_samples(path)
-    if stored.dtype == np.uint8:
+    stored = read_samples(path)
+    if stored.itemsize == 1:
         raise InputError(f"{path} has 8 bits, too few for ground truth. Export 16 bits or floats.")
-    values = lined_up(stored, path, image).astype(np.float32, copy=False)
-    if holds_integers(path):
-        values[np.isin(values, _NO_READING)] = np.nan
-    return values
+    return without_holes(lined_up(stored, path, image))
 
 
 def read_mask(path: Path, image: Image) -> NDArray[Any]:

@@ -21,11 +21,14 @@ from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.calibration import read_rig
 from playdepth.formats.documents import read_list, read_text
 from playdepth.formats.images import read_image
+from playdepth.formats.maps import write_png16
+from playdepth.formats.png import write_png
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.runtime.errors import InputError
 
 PNG_SCALE = 256
+_MOST_DISPARITY = 65534 / PNG_SCALE
 
 # The left folder: the benchmark, and the folders of the right view, calibration and truth.
 _STEREO = {
@@ -123,3 +126,49 @@ def _load_depth(left: Path, truth: Path, intrinsics: Path | None, layers: Layers
 
 def _read_truth(path: Path, image: Image) -> Map:
     return assemble.read_truth(path, image) / np.float32(PNG_SCALE)
+
+
+def write(folder: Path, place: assemble.Place, sample: Sample) -> str | None:
+    """One pair, as in the 2015 set."""
+    assert sample.right is not None
+    assert sample.disparity is not None
+
+    def path(layer: str, ending: str = "_10.png") -> Path:
+        return assemble.made(folder / "training" / layer / f"{place.number:06d}{ending}")
+
+    write_png(path("image_2"), sample.left)
+    write_png(path("image_3"), sample.right)
+    lost, unknown = _out_of_range(sample.disparity), np.float32(np.nan)
+    truth = {"disp_occ_0": np.where(lost, unknown, sample.disparity)}
+    if sample.occluded is not None:
+        truth["disp_noc_0"] = np.where(sample.occluded, unknown, truth["disp_occ_0"])
+    # The next moment's disparity, for scene flow. It is unknown, but torchvision needs the file.
+    truth["disp_occ_1"] = np.full_like(sample.disparity, unknown)
+    for layer, disparity in truth.items():
+        write_png16(path(layer), disparity, scale=PNG_SCALE)
+    if sample.rig and sample.rig.metric:
+        path("calib_cam_to_cam", ".txt").write_text(_calibration(sample.rig), encoding="ascii")
+    if share := share_out_of_range(sample.disparity):
+        amount = "over" if share > 0.01 else "under"
+        return f"Disparity outside 0 to 256 px became unknown, in {amount} 1% of the pixels."
+    if sample.rig and not sample.rig.metric:
+        return "KITTI's calibration is in metres and this rig is not, so it was left out."
+    return None
+
+
+def share_out_of_range(disparity: Map) -> float:
+    """Of the known pixels, those that a KITTI PNG cannot hold."""
+    return _out_of_range(disparity).sum() / max(np.isfinite(disparity).sum(), 1)
+
+
+def _out_of_range(disparity: Map) -> np.ndarray:
+    return (disparity < 0) | (disparity > _MOST_DISPARITY)
+
+
+def _calibration(rig: Rig) -> str:
+    lines = []
+    for number, camera, shift in ("02", rig.left, 0), ("03", rig.right, -rig.baseline):
+        projection = np.column_stack([camera.matrix, (camera.fx * shift, 0, 0)])
+        lines.append(f"S_rect_{number}: {camera.width} {camera.height}\n")
+        lines.append(f"P_rect_{number}: {' '.join(f'{value:.9e}' for value in projection.flat)}\n")
+    return "".join(lines)

@@ -6,6 +6,7 @@ two_view_training/<scene>/... beside two_view_training_gt/<scene>/...           
 <scene>/{view1, view5, disp1, disp5}.png                                         2005, 2006
 """
 
+import math
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -21,7 +22,9 @@ from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.calibration import middlebury, read_rig
 from playdepth.formats.images import read_image
-from playdepth.formats.maps import read_pfm
+from playdepth.formats.maps import read_pfm, write_pfm
+from playdepth.formats.png import write_png
+from playdepth.geometry import Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.runtime.errors import InputError
 
@@ -86,7 +89,7 @@ def _load(
     rig = disparity = occluded = None
     meta: dict[str, Any] = {}
     if calibration:
-        rig = read_rig(calibration).fitted(image.shape[1], image.shape[0])
+        rig = read_calibration(calibration, image)
         fields = middlebury.read_fields(calibration)
         meta = {key: int(fields.number(key)) for key in ("ndisp", "isint") if fields.has(key)}
     if truth:
@@ -123,3 +126,51 @@ def _load_older(
 def _read_older(path: Path, image: Image) -> Map:
     levels = assemble.lined_up(read_image(path), path, image)
     return assemble.positive_or_unknown(levels.astype(np.float32))
+
+
+def read_calibration(path: Path, image: Image) -> Rig | None:
+    """Also as `write_calibration` leaves it, for a rig with no unit, or for no rig."""
+    fields, (height, width) = middlebury.read_fields(path), image.shape[:2]
+    if fields.has("relative_baseline"):
+        camera = fields.camera(fields.matrix("cam0", shape=(3, 3)), (width, height))
+        baseline, doffs = fields.number("relative_baseline"), fields.number("doffs")
+        return Rig.parallel(camera, baseline, doffs=doffs, metric=False)
+    if fields.has("ndisp") and not fields.has("cam0"):
+        return None
+    return read_rig(path).fitted(width, height)
+
+
+def write_calibration(path: Path, sample: Sample) -> None:
+    """`baseline` is in millimetres, so one in an unknown unit goes under another key."""
+    assert sample.disparity is not None
+    entries: dict[str, object] = {}
+    if rig := sample.rig:
+        for key, camera in ("cam0", rig.left), ("cam1", rig.right):
+            rows = (" ".join(f"{value:.9g}" for value in row) for row in camera.matrix)
+            entries[key] = f"[{'; '.join(rows)}]"
+        entries["doffs"] = f"{rig.doffs:.9g}"
+        key, length = ("baseline", 1000) if rig.metric else ("relative_baseline", 1)
+        entries[key] = f"{length * rig.baseline:.9g}"
+    known = sample.disparity[np.isfinite(sample.disparity)]
+    low, high = (math.floor(known.min()), math.ceil(known.max())) if known.size else (0, 0)
+    height, width = sample.disparity.shape
+    entries |= {"width": width, "height": height, "ndisp": max(high, 0) + 1, "isint": 0}
+    entries |= {"vmin": low, "vmax": high, "dyavg": 0, "dymax": 0}
+    path.write_text("".join(f"{key}={value}\n" for key, value in entries.items()), encoding="ascii")
+
+
+def write(folder: Path, place: assemble.Place, sample: Sample) -> None:
+    """One pair, as in the full-size training set of the third evaluation."""
+    assert sample.right is not None
+    assert sample.disparity is not None
+    scene = folder / "trainingF" / f"{place.number:07d}"
+    scene.mkdir(parents=True)
+    write_png(scene / "im0.png", sample.left)
+    write_png(scene / "im1.png", sample.right)
+    write_calibration(scene / "calib.txt", sample)
+    write_pfm(scene / "disp0GT.pfm", sample.disparity)
+    if (from_right := assemble.right_disparity(sample)) is not None:
+        write_pfm(scene / "disp1GT.pfm", from_right)
+    if sample.occluded is not None:
+        mask = np.where(sample.occluded, 128, 255) * np.isfinite(sample.disparity)
+        write_png(scene / "mask0nocc.png", mask.astype(np.uint8))

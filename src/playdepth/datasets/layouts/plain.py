@@ -55,7 +55,7 @@ def find(tree: Tree, depth_scale: float | None = None) -> Iterator[Entry]:
     rig, benchmark = _read_rig(tree), "kitti-depth" if public == "kitti" else ""
     for files in whole:
         name = files["left"].with_suffix("")
-        folders = name.relative_to(tree.root).parts[:-1]
+        folders = name.parts[len(tree.root.parts) : -1]
         scene = "/".join(folder for folder in folders if frame_name(folder))
         load = partial(_load, files, rig, depth_scale, benchmark)
         time = float(name.name) if _UNIX_TIME.fullmatch(name.name) else None
@@ -100,7 +100,15 @@ def _load(
 def _read_depth(path: Path, image: Image, scale: float | None) -> Map:
     depth = assemble.positive_or_unknown(assemble.read_truth(path, image))
     depth[depth >= _SKY_FROM] = np.nan if path.suffix.lower() == ".pfm" else np.inf
-    return depth / np.float32(scale or (_MILLIMETRES if assemble.holds_integers(path) else 1))
+    if scale or assemble.holds_integers(path):
+        return depth / np.float32(scale or _MILLIMETRES)
+    known = depth[::4, ::4][np.isfinite(depth[::4, ::4])]
+    if known.size and not (known % 1).any() and np.ptp(known) and np.median(known) > 255:
+        raise InputError(
+            f"{path} holds only whole numbers, around {np.median(known):.0f}, which are hardly "
+            "metres. Give the stored units in a metre: --depth-scale 1000 for millimetres."
+        )
+    return depth
 
 
 def _read_disparity(path: Path, image: Image) -> Map:
