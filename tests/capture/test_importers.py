@@ -9,8 +9,7 @@ import PIL.Image
 import pytest
 
 from playdepth import Sample
-from playdepth.capture.importers import FORMATS, airsim
-from playdepth.capture.importers.dump import Hints
+from playdepth.capture.importers import FORMATS
 from playdepth.capture.importers.run import import_dumps
 from playdepth.datasets import DatasetWriter, open_dataset
 from playdepth.formats.images import write_image
@@ -113,8 +112,9 @@ def test_an_airsim_recording(source):
     picture(source / "images" / names[0])
     airsim_pfm(source / "images" / names[1], np.minimum(DEPTH * RAY_LENGTHS, 65504))
     (source / "airsim_rec.txt").write_text(f"TimeStamp\tImageFile\r\n1500\t{';'.join(names)}\r\n")
-    assert_true_depth(imported("airsim", source)[0])
-    assert airsim.find(source, Hints(), [])[0].read().time == 1.5
+    sample = imported("airsim", source)[0]
+    assert_true_depth(sample)
+    assert sample.time == 1.5
 
 
 def test_a_real_airsim_file_has_the_sky_on_top(real_data, source):

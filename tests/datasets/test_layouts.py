@@ -106,6 +106,14 @@ def test_kitti_2015_with_both_truths_and_a_calibration(tmp_path):
     assert np.flatnonzero(sample.occluded).tolist() == [0]
 
 
+def test_kitti_2012s_grey_pair_has_its_own_baseline(tmp_path):
+    shifts = enumerate((0, -350, 45, -333))
+    text = "".join(f"P{n}: 700 0 3 {shift} 0 700 2 0 0 0 1 0\n" for n, shift in shifts)
+    files = {f"image_{side}/000007_10.png": IMAGE for side in "01"}
+    files |= {"disp_occ/000007_10.png": png16(RAMP * 256), "calib/000007.txt": text}
+    np.testing.assert_allclose(open_dataset(make(tmp_path, files))[0].depth, 350 / RAMP, 1e-6)
+
+
 def test_kitti_depth_in_both_published_layouts(tmp_path):
     drive, depth = "2011_09_26_drive_0002_sync", png16(RAMP * 256)
     files = {

@@ -44,5 +44,6 @@ def test_cameras_with_their_own_depth_are_no_pair():
 
 def test_numbered_pictures_are_not_kittis_cameras():
     assert match_sides(ROOT, [ROOT / f"image_{n}.png" for n in range(5)]).pairs == []
-    kitti = [ROOT / f"image_{n}/7.png" for n in (2, 3)]
-    assert match_sides(ROOT, kitti).pairs == [tuple(kitti)]
+    kitti = [ROOT / f"image_{n}/7.png" for n in range(4)]
+    assert match_sides(ROOT, kitti).pairs == [tuple(kitti[2:])]
+    assert match_sides(ROOT, kitti[:2]).pairs == [tuple(kitti[:2])]

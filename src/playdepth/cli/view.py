@@ -22,6 +22,7 @@ def command(
         ),
     ] = None,
     calib: rigs.Calib = None,
+    cameras: rigs.Cameras = None,
     focal: rigs.Focal = None,
     baseline: rigs.Baseline = None,
     fov: shared.Fov = None,
@@ -42,7 +43,7 @@ def command(
     with needs_extra("view"):
         from playdepth.viewer.page import Viewer
 
-    rig = rigs.rig_from(calib, focal, baseline)
+    rig = rigs.rig_from(calib, focal, baseline, cameras, inputs or ())
     # Closing the terminal, like Ctrl-C, must remove the uploads. nohup asks to stay.
     for name in "SIGTERM", "SIGHUP", "SIGBREAK":
         if (ending := getattr(signal, name, None)) and signal.getsignal(ending) != signal.SIG_IGN:

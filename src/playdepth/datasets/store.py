@@ -21,7 +21,7 @@ from playdepth.formats.documents import read_text
 from playdepth.runtime.errors import InputError
 
 MANIFEST = "playdepth-dataset.json"
-VERSION = 1
+VERSION = 2
 FRAMES_PER_FOLDER = 1000
 _MAX_SCENE_BYTES = 200
 _FRAME_NAME = re.compile(r"([0-9]+)-(.*)\.zip")

@@ -30,6 +30,7 @@ _SIDES = [
         _word("left|im0|cam0|image_0?2(?=.)|colored_0"),
         _word("right|im1|cam1|image_0?3(?=.)|colored_1"),
     ),
+    (_word("image_0?0(?=.)"), _word("image_0?1(?=.)")),
     (_word("left|l"), _word("right|r")),
 ]
 _DEPTH = re.compile(r"depths?|z[-_]?buffers?")

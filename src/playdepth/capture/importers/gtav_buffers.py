@@ -44,7 +44,8 @@ def find_buffers(source: Path) -> list[Files]:
         for colour, depth in find_pairs(source, pictures):
             stencil = by_stem.get(colour.with_name(f"{colour.stem}-stencil"))
             others = (stencil,) if stencil else ()
-            for page in range(count) if (count := _count_pages(colour)) > 1 else [None]:
+            count = _count_pages(colour)
+            for page in range(count) if count > 1 else [None]:
                 read = partial(_read_separate, colour, page, depth, stencil)
                 found.append(Files(colour, depth, read, others, page))
     return sorted(found, key=lambda files: natural_key(files.depth))

@@ -46,15 +46,15 @@ def find_stereo(tree: Tree) -> Iterator[Entry]:
             continue
         benchmark, *others = _STEREO[cameras]
         right, _, everywhere, visible = (tree.find(f"{folder}/{at}/{name}.png") for at in others)
-        # The calibration's reader gives the colour cameras, whose baseline is not the grey pair's.
-        calibration = None if is_grey else tree.find(f"{folder}/{others[1]}/{number}.txt")
+        calibration = tree.find(f"{folder}/{others[1]}/{number}.txt")
         files = Path(match.string), right, calibration, everywhere, visible
-        load = partial(_load_stereo, benchmark, *files)
+        load = partial(_load_stereo, benchmark, "0,1" if is_grey else "2,3", *files)
         yield Entry(f"{folder}/{name}", number, load, has_truth=bool(everywhere or visible))
 
 
 def _load_stereo(
     benchmark: str,
+    cameras: str,
     left: Path,
     right: Path | None,
     calibration: Path | None,
@@ -71,7 +71,7 @@ def _load_stereo(
     meta = {} if everywhere else {"truth": "non-occluded"}
     rig = None
     if calibration:
-        stored, (height, width) = read_rig(calibration), views[0].shape[:2]
+        stored, (height, width) = read_rig(calibration, cameras=cameras), views[0].shape[:2]
         camera = replace(stored.left, width=width, height=height)
         rig = Rig.parallel(camera, stored.baseline, doffs=stored.doffs)
     sample = assemble.stereo_sample(

@@ -18,8 +18,8 @@ import cv2
 import numpy as np
 
 from playdepth.core.sample import Sample
-from playdepth.datasets import frame_file
 from playdepth.datasets.dataset import LAYERS, Entry, Layers
+from playdepth.datasets.frame_file import plain, sample_facts, sample_fields
 from playdepth.datasets.layouts import assemble
 from playdepth.datasets.layouts.tree import Tree
 from playdepth.formats.maps import NPY_DAMAGE
@@ -42,10 +42,8 @@ def find(tree: Tree) -> Iterator[Entry]:
 
 def write(folder: Path, place: assemble.Place, sample: Sample) -> None:
     key = f"{place.number:07d}"
-    facts = frame_file.sample_facts(sample) | {"name": sample.name, "benchmark": sample.benchmark}
-    (folder / f"{key}.json").write_text(
-        json.dumps(facts, default=frame_file.plain), encoding="utf-8"
-    )
+    facts = sample_facts(sample) | {"name": sample.name, "benchmark": sample.benchmark}
+    (folder / f"{key}.json").write_text(json.dumps(facts, default=plain), encoding="utf-8")
     for layer in "left", *LAYERS:
         if (array := getattr(sample, layer)) is None:
             continue
@@ -103,6 +101,6 @@ def _load(shard: Path, members: _Members, layers: Layers) -> Sample:
             arrays: dict[str, Any] = {
                 layer: decode(names[layer]) for layer in names.keys() & {"left", *layers}
             }
-            return Sample(**arrays, **frame_file.sample_fields(facts), benchmark=facts["benchmark"])
+            return Sample(**arrays, **sample_fields(facts), benchmark=facts["benchmark"])
     except _DAMAGE as error:
         raise InputError(f"{shard} is damaged ({error!s:.100}). Copy it again.") from error
