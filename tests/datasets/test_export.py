@@ -1,3 +1,4 @@
+import io
 import json
 import tarfile
 from dataclasses import replace
@@ -71,7 +72,7 @@ def test_shards_hold_every_layer_of_a_single_view(tmp_path, monkeypatch):
     export(dataset, "webdataset", tmp_path / "out")
     with tarfile.open(tmp_path / "out/train-000001.tar") as shard:
         assert {name.partition(".")[0] for name in shard.getnames()} == {"0000002"}
-        left = np.asarray(PIL.Image.open(shard.extractfile("0000002.left.png")))
+        left = np.asarray(PIL.Image.open(io.BytesIO(shard.extractfile("0000002.left.png").read())))
         np.testing.assert_array_equal(left, samples[2].left)
     for before, after in zip(dataset, open_dataset(tmp_path / "out"), strict=True):
         for field in *LAYERS, "pose", "meta", "time", "camera":
