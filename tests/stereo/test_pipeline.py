@@ -12,9 +12,8 @@ from examples.simulated_camera import RIG, wall
 from playdepth import Camera, InputError, Kind, Rig
 from playdepth.core.frame import Frame
 from playdepth.formats.images import write_image
-from playdepth.formats.pairs import read_stereo_image
 from playdepth.geometry.rig import rotation_matrix
-from playdepth.sources.stills import read_frame
+from playdepth.sources.stills import read_frame, read_stereo_frame
 from playdepth.stereo.checks import diagnosis, order
 from playdepth.stereo.rectification.alignment import align
 from playdepth.stereo.rectification.rectifier import Rectifier
@@ -56,6 +55,10 @@ def scene(seed=0, offset=0, dots=False):
 
 def codes(result):
     return [note.code for note in result.notes]
+
+
+def outcome(result):
+    return codes(result), result.status
 
 
 def bad_share(result, truth):
@@ -136,7 +139,7 @@ def test_swapped_toed_in_views_are_told_by_their_occlusions():
 def test_doubt_about_the_order_is_noted_and_then_refused(monkeypatch):
     pair = scene(offset=-16)[:2]
     monkeypatch.setattr(order, "weigh_order", lambda *_: 1.4)
-    assert codes(SGM.predict(*pair)) == ["order-unknown"]
+    assert outcome(SGM.predict(*pair)) == (["order-unknown"], "degraded")
     monkeypatch.setattr(order, "weigh_order", lambda *_: 1.9)
     with pytest.raises(InputError, match="look swapped"):
         SGM.predict(*pair)
@@ -149,8 +152,10 @@ def test_a_signed_range_or_no_checks_keeps_the_order():
         assert (result.notes, np.median(result.disparity)) == ((), pytest.approx(-6, abs=0.2))
 
 
-def test_toed_in_views_with_a_parallel_rig_are_noted():
-    assert codes(SGM.predict(*scene(offset=-16)[:2], PARALLEL)) == ["beyond-infinity"]
+def test_toed_in_views_with_a_parallel_rig_give_no_cloud():
+    result = SGM.predict(*scene(offset=-16)[:2], PARALLEL)
+    assert outcome(result) == (["beyond-infinity"], "blind")
+    assert not len(result.points())
 
 
 @pytest.mark.parametrize("swapped", [False, True])
@@ -158,7 +163,8 @@ def test_drift_is_undone_and_the_left_view_is_untouched(swapped):
     left, right, truth = scene()
     pair = left, drifted(right, 3, 0.6)
     result = SGM.predict(*(pair[::-1] if swapped else pair), PARALLEL)
-    assert codes(result) == ["swapped"] * swapped + ["drift"]
+    assert outcome(result) == (["swapped"] * swapped + ["drift"], "degraded")
+    assert SGM.predict(*pair).status == "ok"  # relative depth has no bias to fear
     assert result.notes[-1].facts["row_error_before"] == pytest.approx(3, abs=0.5)
     np.testing.assert_array_equal(result.image, left)
     assert np.isfinite(result.disparity).all()
@@ -205,21 +211,29 @@ def test_unrelated_and_identical_images_are_refused_by_name(tmp_path):
 def test_a_recompressed_copy_is_noted():
     left = scene()[0]
     copy = cv2.imdecode(cv2.imencode(".jpg", left)[1], cv2.IMREAD_COLOR)
-    assert codes(SGM.predict(left, copy)) == ["no-parallax"]
+    assert outcome(SGM.predict(left, copy)) == (["no-parallax"], "blind")
 
 
 @pytest.mark.parametrize("noise", [0, 2, 6])
-def test_a_textureless_pair_gets_low_confidence_and_no_error(noise):
+def test_a_textureless_pair_is_blind_and_no_error(noise):
     left, right = np.random.default_rng(0).normal(128, noise, (2, HEIGHT, WIDTH)).astype(np.uint8)
     result = SGM.predict(left, right)
-    assert result.notes == ()
-    assert result.confidence.mean() < 0.2
+    assert (codes(result), result.status) == (["blind"], "blind")
+    assert not result.confidence.any()
 
 
 def test_a_range_that_misses_the_scene_is_noted():
     result = playdepth.load("sgm", max_disparity=15).predict(*scene(offset=30)[:2])
     assert codes(result) == ["range"]
     assert result.notes[0].facts == {"lowest": 36, "highest": 56}
+
+
+def test_a_range_that_misses_most_of_the_scene_keeps_only_the_rest():
+    left, right, truth = scene(offset=30)
+    result = playdepth.load("sgm", min_disparity=46, max_disparity=80).predict(left, right)
+    assert outcome(result) == (["range"], "degraded")
+    assert result.measured[truth > 46].mean() > 0.8
+    assert np.mean(np.abs(result.disparity - truth)[result.measured] > 2) < 0.02
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 40), (40, 1), (17, 17), (30, 30)])
@@ -270,7 +284,9 @@ def test_a_stream_that_stays_doubtful_rests_between_searches(request):
     stream = playdepth.Stream(model)
     first = stream.predict(*pair)
     request.getfixturevalue("no_features")
-    np.testing.assert_array_equal(stream.predict(*pair).disparity, first.disparity)
+    second = stream.predict(*pair)
+    np.testing.assert_array_equal(second.disparity, first.disparity)
+    assert outcome(second) == outcome(first) == (["range"], "blind")
 
 
 def test_a_bad_frame_does_not_end_a_stream():
@@ -278,7 +294,7 @@ def test_a_bad_frame_does_not_end_a_stream():
     stream = playdepth.Stream(SGM)
     stream.predict(left, right)
     result = stream.predict(left, scene(seed=1)[1])
-    assert (codes(result), result.confidence.max()) == (["refused"], 0)
+    assert (*outcome(result), result.confidence.max()) == (["refused"], "blind", 0)
     assert stream.predict(left, right).notes == ()
 
 
@@ -328,6 +344,21 @@ def test_what_lies_outside_the_masks_has_no_say():
     assert np.mean(np.abs(result.disparity - truth)[result.trusted()] < 1) > 0.97
 
 
+def test_bars_give_the_result_of_the_picture_between_them():
+    left, right, _ = scene()
+    barred = [np.pad(view, ((40, 30), (0, 0), (0, 0))) for view in (left, right)]
+    mask = np.pad(np.ones((HEIGHT, WIDTH), bool), ((40, 30), (0, 0)))
+    result = SGM.predict_frame(Frame(*barred, left_mask=mask, right_mask=mask))
+    np.testing.assert_array_equal(result.disparity[40:-30], SGM.predict(left, right).disparity)
+    assert result.status == "ok"
+
+
+def test_a_frame_that_is_all_masked_is_blind():
+    nothing = np.zeros((HEIGHT, WIDTH), bool)
+    result = SGM.predict_frame(Frame(*scene()[:2], left_mask=nothing, right_mask=nothing))
+    assert (result.status, np.isnan(result.depth).all()) == ("blind", True)
+
+
 def test_a_mask_goes_through_the_warp():
     mask = np.ones((480, 640), bool)
     mask[100:200, 100:200] = False
@@ -374,12 +405,14 @@ def test_the_euroc_floor_is_flat(real_data, name):
     [("HNI_0008.MPO", (200, 140), (40, 300)), ("side_by_side/photo.png", (110, 135), (20, 240))],
 )
 def test_real_pairs_with_no_calibration(real_data, name, near, far):
-    left, right = read_stereo_image(real_data / "cameras" / name)
+    frame = read_stereo_frame(real_data / "cameras" / name)
+    left, right = frame.left, frame.right
     for pair in (left, right), (right, left):
         result = SGM.predict(*pair)
         np.testing.assert_array_equal(result.image, left)
         assert result.depth[near] < result.depth[far]
         assert result.measured.mean() > 0.5
+        assert result.status == "ok"
 
 
 @pytest.mark.parametrize("fov", [0, -60, 180, 250, float("nan")])

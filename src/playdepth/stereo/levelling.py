@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from playdepth.geometry.arrays import Grey, Image, Map, Matrix
 from playdepth.runtime.kernels import kernel
-from playdepth.stereo.matching.cost import framed, to_grey
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.matching.padding import padded, to_grey
 from playdepth.stereo.matching.search_range import SearchRange
 from playdepth.stereo.matching.sgm import match_reduced
 
@@ -50,7 +50,7 @@ def level(
     border = (0, left.shape[0] % 2, 0, left.shape[1] % 2, cv2.BORDER_REPLICATE)
     image = cv2.copyMakeBorder(left, *border)
     greys = to_grey(image), cv2.copyMakeBorder(to_grey(right), *border)
-    bounds = search.of(framed(greys[0]), framed(greys[1]), threads)
+    bounds = search.of(padded(greys[0]), padded(greys[1]), threads)
     half = match_reduced(*greys, bounds, 2, threads)
     return LevelledPair(image, greys[0], _levelled(*greys, half), bounds, half)
 

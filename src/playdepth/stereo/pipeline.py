@@ -13,6 +13,7 @@ from playdepth.geometry.arrays import Image, Map
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
 from playdepth.sources.stills import read_frame
+from playdepth.stereo.checks.borders import match_inside_bars
 from playdepth.stereo.checks.diagnosis import repair
 from playdepth.stereo.checks.status import settle
 from playdepth.stereo.checks.verdict import Verdict, check
@@ -68,12 +69,12 @@ class StereoEstimator(ABC):
         return _depth(verdict)
 
     def _match_and_check(self, pair: RectifiedPair) -> Verdict:
-        match = self.match(pair.left, pair.right)
+        match = match_inside_bars(self.match, pair)
         return check(pair, match, min(self.min_disparity or 0, 0), geometry=self.checks)
 
 
 def _depth(verdict: Verdict) -> Prediction:
-    status = settle(verdict)
+    status, notes = settle(verdict)
     pair = verdict.pair
     image, match = pair.alignment.for_result(pair.left, verdict.match)
     frame, rig = pair.frame, pair.alignment.rig
@@ -91,7 +92,7 @@ def _depth(verdict: Verdict) -> Prediction:
         occluded=match.occluded,
         camera=rig.left if rig else frame.camera,
         rig=rig,
-        notes=frame.notes + pair.alignment.notes + verdict.notes,
+        notes=frame.notes + notes,
         row_error=verdict.row_error,
         status=status,
         time=frame.time,

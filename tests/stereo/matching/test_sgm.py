@@ -50,6 +50,13 @@ def test_a_textureless_pair_has_low_confidence(noise):
     assert np.mean(match.confidence > 0.5) < 0.1
 
 
+def test_another_cost_solves_the_same_scene_in_its_own_way():
+    left, right, truth = with_card(160, 240, 8, 32, (50, 120, 60))
+    other = playdepth.load("sgm", cost="birchfield-tomasi").match(left, right).disparity
+    assert np.mean(np.abs(other - truth) < 1) > 0.95
+    assert not np.array_equal(other, match_semiglobal(left, right).disparity)
+
+
 def test_exposure_does_not_matter():
     left, right = shifted(120, 200, 17)
     assert np.median(match_semiglobal(left, right // 3 + 20).disparity) == pytest.approx(
@@ -94,6 +101,7 @@ def test_it_works_after_a_fork():
         ({"max_disparity": 10**9}, "Narrow the range"),
         ({"max_disparity": 6.5}, "whole number"),
         ({"min_disparity": 500, "max_disparity": 600}, "outside images 80 pixels wide"),
+        ({"cost": "ncc"}, "no cost 'ncc'. Choose from census"),
         ({"threads": 0}, "at least 1"),
         ({"disparities": 64}, "no option 'disparities'"),
     ],

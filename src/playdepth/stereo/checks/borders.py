@@ -1,10 +1,28 @@
 """Keeping what lies outside the views' masks out of the result."""
 
+from collections.abc import Callable
+
+import cv2
 import numpy as np
 
-from playdepth.geometry.arrays import Map, Mask
+from playdepth.geometry.arrays import Image, Map, Mask
 from playdepth.runtime.kernels import kernel
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.rectification.rectifier import RectifiedPair
+
+
+def match_inside_bars(matcher: Callable[[Image, Image], Match], pair: RectifiedPair) -> Match:
+    """Match only the box that holds the scene: a blank bar would pull it towards infinity."""
+    masked = pair.frame.left_mask is not None or pair.frame.right_mask is not None
+    if not masked or pair.left_mask is None or pair.right_mask is None:
+        return matcher(pair.left, pair.right)
+    x, y, width, height = cv2.boundingRect((pair.left_mask | pair.right_mask).view(np.uint8))
+    if not width:
+        return matcher(pair.left, pair.right)
+    box = np.s_[y : y + height, x : x + width]
+    inner = matcher(np.ascontiguousarray(pair.left[box]), np.ascontiguousarray(pair.right[box]))
+    bars = (y, len(pair.left) - y - height), (x, pair.left.shape[1] - x - width)
+    return Match(*(np.pad(layer, bars) for layer in inner))
 
 
 def mask_borders(match: Match, left: Mask | None, right: Mask | None) -> Mask | None:
@@ -14,10 +32,12 @@ def mask_borders(match: Match, left: Mask | None, right: Mask | None) -> Mask | 
     """
     if left is None and right is None:
         return None
-    seen = np.ones(match.disparity.shape, bool)
-    masks = (seen.copy() if m is None else np.require(m, bool, ["C", "W"]) for m in (left, right))
-    _mask(*match, *masks, seen)
-    return seen
+    in_scene = np.ones(match.disparity.shape, bool)
+    masks = (
+        in_scene.copy() if m is None else np.require(m, bool, ["C", "W"]) for m in (left, right)
+    )
+    _mask(*match, *masks, in_scene)
+    return in_scene
 
 
 @kernel
@@ -28,7 +48,7 @@ def _mask(
     occluded: Mask,
     left: Mask,
     right: Mask,
-    seen: Mask,
+    in_scene: Mask,
 ) -> None:
     height, width = disparity.shape
     middle = height // 2
@@ -41,7 +61,7 @@ def _mask(
             if left[y, x] and right[y, partner]:
                 continue
             confidence[y, x], measured[y, x], occluded[y, x] = 0, False, left[y, x]
-            seen[y, x] = False
+            in_scene[y, x] = False
             if not left[y, x]:
                 disparity[y, x] = np.nan
             elif left[inner, x] and not right[y, x]:

@@ -7,9 +7,10 @@ and changes nothing, so it may run on any thread.
 from collections.abc import Callable
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from playdepth.geometry.arrays import Map
+from playdepth.geometry.arrays import Image, Map
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.stereo.checks.order import NEGATIVE_SHARE, disparity_floor, judge_order
@@ -24,6 +25,7 @@ type Retry = Callable[[RectifiedPair], Verdict]
 
 _FEWEST_CORRESPONDENCES = 16
 _RICH_IN_FEATURES = 100
+_LEAST_SCENE_CONTRAST = 10  # grey levels
 
 
 def repair(failed: Verdict, rectifier: Rectifier, retry: Retry) -> Verdict:
@@ -65,7 +67,7 @@ def diagnose(failed: Verdict, calibrated: Alignment, retry: Retry) -> tuple[Repa
         alignment, notes = _fitted(pair, calibrated, points, failed.lowest)
 
     verdict = _realigned(failed, alignment, retry)
-    if points and verdict.symptom in (Symptom.MISALIGNED, Symptom.UNMATCHED):
+    if points and verdict.fault:
         notes += _out_of_range(verdict.match.disparity, alignment, points)
     if not verdict.negative:
         # Nothing is left to excuse, so views that change places later must be noticed.
@@ -84,12 +86,22 @@ def _correspondences(failed: Verdict) -> Correspondences | None:
     points = find_correspondences(*failed.pair.raw)
     if len(points.first) >= max(_FEWEST_CORRESPONDENCES, points.features / 50):
         return points
-    if points.features >= _RICH_IN_FEATURES and failed.symptom == Symptom.UNMATCHED:
+    rich = points.features >= _RICH_IN_FEATURES and all(map(_shows_a_scene, failed.pair.raw))
+    if rich and failed.symptom != Symptom.MISALIGNED:
         raise InputError(
             f"The {failed.pair.names} have nothing in common. Give two views of one scene, taken "
             "at the same time and the same way up."
         )
     return None
+
+
+def _shows_a_scene(image: Image) -> bool:
+    """Noise is rich in features too, but averages out over large blocks, as a scene does not."""
+    blocks = cv2.resize(image, (8, 6), interpolation=cv2.INTER_AREA).astype(np.float32)
+    # Without the means of rows and columns, a sensor's stripes and most vignetting are gone.
+    blocks -= blocks.mean(axis=0, keepdims=True)
+    blocks -= blocks.mean(axis=1, keepdims=True)
+    return bool(blocks.std() > _LEAST_SCENE_CONTRAST)
 
 
 def _fitted(

@@ -1,4 +1,4 @@
-"""A glance at a matched pair: are a few patches best matched where the matcher put them?
+"""The epipolar check: are a few patches best matched on their own row, where the matcher says?
 
 Each patch is correlated with the right view at its disparity, and a few rows above and below.
 In a rectified pair its own row wins. After drift another row does, and in an unrelated, swapped
@@ -38,35 +38,28 @@ class Probe(NamedTuple):
     """Whether next to no patch matches."""
     negative: float
     """The share of well-matched patches whose disparity is below the floor."""
-    still: bool
-    """Whether none of them has any disparity at all."""
+    textured: bool
+    """Whether enough patches have texture to say anything."""
     row_error: float | None
     """Of the patches that found a row, if enough did."""
 
 
-def probe(left: Image, right: Image, match: Match, seen: Mask | None, floor: float) -> Probe:
+def probe(left: Image, right: Image, match: Match, in_scene: Mask | None, floor: float) -> Probe:
     """The patches' size, and so the cost, follows the image's."""
     scale = match.disparity.size**0.5
     side, step = min(max(10, round(scale / 36)), 64), math.ceil(scale / 800)
     measured = match.measured[side // 2 :: side, side // 2 :: side]
     needed = _SOUND_SCORE * (1 if np.count_nonzero(measured) > 0.45 * measured.size else 2)
-    views, seen = (_read_only(left), _read_only(right)), _EVERYWHERE if seen is None else seen
-    counts = _probe(*views, match.disparity, seen, side, step, floor, needed)
-    textured, level, off, negative, moved, gaps = counts
+    in_scene = _EVERYWHERE if in_scene is None else in_scene
+    counts = _probe(left, right, match.disparity, in_scene, side, step, floor, needed)
+    textured, level, off, negative, gaps = counts
     return Probe(
         sound=textured < _FEWEST_TEXTURED or level - off >= needed * textured,
         hopeless=level < 0.1 * textured,
         negative=negative / max(level, 1),
-        still=level >= _FEWEST_TEXTURED and not moved,
+        textured=textured >= _FEWEST_TEXTURED,
         row_error=row_error(gaps) if level + off >= _FEWEST_TEXTURED else None,
     )
-
-
-def _read_only(image: Image) -> Image:
-    """Numba would compile again for each mix of writable and read-only images."""
-    view = image.view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel
@@ -74,55 +67,53 @@ def _probe(
     left: Image,
     right: Image,
     disparity: Map,
-    seen: Mask,
+    in_scene: Mask,
     side: int,
     step: int,
     floor: float,
     needed: float,
-) -> tuple[int, int, int, int, int, Matrix]:
+) -> tuple[int, int, int, int, Matrix]:
     """Patch counts and row gaps. Level patches win on their own row, off ones on another."""
     height, width = disparity.shape
     margin = _REACH * step
-    textured = level = off = negative = moved = 0
+    textured = level = off = negative = 0
     gaps = np.empty(_MOST_PATCHES)
     # Rows of equal length, so that a shifted comparison is one flat loop.
     own, window = np.zeros((side, side + 2), np.float32), np.zeros((side, side + 2), np.float32)
     other = np.zeros((side + 2 * margin + 1, side + 2), np.float32)
     window[:, :side] = 1
-    misfits = np.empty(2 * _REACH + 1)
+    costs = np.empty(2 * _REACH + 1)
     for index in range(_MOST_PATCHES if min(height - 2 * margin, width) > side else 0):
         if level - off >= needed * textured + _SAFE_LEAD:
             break
         # The R2 sequence: however early it stops, its points are spread evenly.
         y = margin + int((height - side - 2 * margin) * ((0.5 + index * 0.569840) % 1))
         x = int((width - side) * ((0.5 + index * 0.754878) % 1))
-        if seen.size and not seen[y - margin : y + side + margin, x : x + side].all():
+        if in_scene.size and not in_scene[y - margin : y + side + margin, x : x + side].all():
             continue
-        if _cut_own(left, y, x, own) < _LEAST_TEXTURE:
+        if _left_patch(left, y, x, own) < _LEAST_TEXTURE:
             continue
-        if not _cut_other(right, disparity, y - margin, x, other):
+        if not _right_patch(right, disparity, y - margin, x, other):
             continue
         textured += 1
-        for row in range(len(misfits)):
-            misfits[row] = _misfit(own.ravel(), window.ravel(), other[row * step :].ravel())
-        best = np.argmin(misfits)
-        if misfits[best] > 1 - _LEAST_CORRELATION:
+        for row in range(len(costs)):
+            costs[row] = _zncc_cost(own.ravel(), window.ravel(), other[row * step :].ravel())
+        best = np.argmin(costs)
+        if costs[best] > 1 - _LEAST_CORRELATION:
             continue
-        if misfits[best] < _CLEAR_WIN * misfits[_REACH]:
+        if costs[best] < _CLEAR_WIN * costs[_REACH]:
             off += 1
-        elif best == _REACH and misfits[best] < _CLEAR_WIN * min(misfits[1], misfits[-2]):
+        elif best == _REACH and costs[best] < _CLEAR_WIN * min(costs[1], costs[-2]):
             level += 1
-            centre = disparity[y + side // 2, x + side // 2]
-            negative += centre < floor
-            moved += abs(centre) > 0.25
+            negative += disparity[y + side // 2, x + side // 2] < floor
         else:
             continue
-        gaps[level + off - 1] = step * (_lowest_point(misfits, best) - _REACH)
-    return textured, level, off, negative, moved, gaps[: level + off]
+        gaps[level + off - 1] = step * (_lowest_point(costs, best) - _REACH)
+    return textured, level, off, negative, gaps[: level + off]
 
 
 @kernel(inline="always")
-def _cut_own(left: Image, y: int, x: int, own: Map) -> float:
+def _left_patch(left: Image, y: int, x: int, own: Map) -> float:
     """Fill `own` with the patch at (y, x), less its mean, and return its texture."""
     side = len(own)
     total = down = across = np.float32(0)
@@ -143,7 +134,7 @@ def _cut_own(left: Image, y: int, x: int, own: Map) -> float:
 
 
 @kernel(inline="always")
-def _cut_other(right: Image, disparity: Map, y: int, x: int, other: Map) -> bool:
+def _right_patch(right: Image, disparity: Map, y: int, x: int, other: Map) -> bool:
     """Fill `other` with what the patch at (y, x) was matched to, if that is in the image."""
     columns = other.shape[1]
     for row in range(len(other) - 1):
@@ -168,8 +159,8 @@ def _brightness(pixels: Image, x: int) -> np.float32:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _misfit(own: Map, window: Map, other: Map) -> float:
-    """1 - the best correlation of three neighbouring columns."""
+def _zncc_cost(own: Map, window: Map, other: Map) -> float:
+    """1 - the best zero-mean normalised cross-correlation (ZNCC) of three neighbouring columns."""
     best = 0.0
     for column in range(3):
         shifted, offset = other[column:], other[column]  # the offset keeps float32 sums exact

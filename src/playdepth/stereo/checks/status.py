@@ -1,4 +1,4 @@
-"""What a pair's notes mean for whoever acts on its depth."""
+"""What the checks mean for whoever acts on a pair's depth."""
 
 import numpy as np
 
@@ -10,27 +10,54 @@ from playdepth.stereo.matching.sgm import match_semiglobal
 
 _NOTHING_IS_RIGHT = {"blind", "refused", "no-parallax", "beyond-infinity"}
 _SOME_MAY_BE_WRONG = {"partly-blind", "range", "order-unknown"}
+_MOST_UNSEEN = 1 / 3
+_RANGE_ROOM = 8
 
 
-def settle(verdict: Verdict) -> Status:
-    """The frame's status. The pixels that its notes call wrong stop being `measured`."""
+def settle(verdict: Verdict) -> tuple[Status, tuple[Note, ...]]:
+    """The frame's status and notes. The pixels that the notes call wrong stop being measured."""
     match, alignment = verdict.match, verdict.pair.alignment
-    notes = {note.code: note for note in alignment.notes + verdict.notes}
-    if "range" in notes:
-        _keep_confirmed(verdict, notes["range"])
-    if notes.keys() & _NOTHING_IS_RIGHT or not match.measured.any():
+    notes = alignment.notes + verdict.notes
+    if not any(note.code in _NOTHING_IS_RIGHT or note.code == "range" for note in notes):
+        notes += _lack_of_sight(verdict)
+    by_code = {note.code: note for note in notes}
+    blind = not verdict.evidence.parallax or not _NOTHING_IS_RIGHT.isdisjoint(by_code)
+    if "range" in by_code and not blind:
+        _keep_confirmed(verdict, **by_code["range"].facts)
+        blind = not match.measured.any()
+    if blind:
         match.confidence[:], match.measured[:] = 0, False
-        return Status.BLIND
+        return Status.BLIND, notes
     # A camera that has turned up or down has probably turned sideways too, which biases depth.
-    biased = "drift" in notes and alignment.rig is not None
-    return Status.DEGRADED if biased or notes.keys() & _SOME_MAY_BE_WRONG else Status.OK
+    biased = "drift" in by_code and alignment.rig is not None
+    degraded = biased or not _SOME_MAY_BE_WRONG.isdisjoint(by_code)
+    return Status.DEGRADED if degraded else Status.OK, notes
 
 
-def _keep_confirmed(verdict: Verdict, note: Note) -> None:
+def _lack_of_sight(verdict: Verdict) -> tuple[Note, ...]:
+    if not verdict.evidence.matched:
+        text = (
+            "Nothing was seen by both cameras: the views are dark, blown out, blank or covered. "
+            "Check the lenses, the exposure and the light."
+        )
+        return (Note(text, "blind"),)
+    if not verdict.evidence.parallax:
+        text = "The views show no parallax: they are copies of one image, or the scene is too far."
+        return (Note(text, "no-parallax"),)
+    if verdict.unseen > _MOST_UNSEEN:
+        text = (
+            f"Nothing could be measured in {verdict.unseen:.0%} of the view: it is dark, "
+            "blown out, blank or hidden from one camera."
+        )
+        return (Note(text, "partly-blind", share=verdict.unseen),)
+    return ()
+
+
+def _keep_confirmed(verdict: Verdict, lowest: int, highest: int) -> None:
     """Too narrow a search finds false matches. Keep those that the scene's own range finds too."""
     pair, match = verdict.pair, verdict.match
-    lowest = note.facts["lowest"] - 8
-    highest = min(note.facts["highest"] + 8, lowest + MAX_DISPARITIES - 1)
-    wide = match_semiglobal(pair.left, pair.right, SearchRange(lowest, highest))
+    lowest -= _RANGE_ROOM
+    search = SearchRange(lowest, min(highest + _RANGE_ROOM, lowest + MAX_DISPARITIES - 1))
+    wide = match_semiglobal(pair.left, pair.right, search)
     wrong = ~(wide.measured & (np.abs(wide.disparity - match.disparity) <= 1))
     match.confidence[wrong], match.measured[wrong] = 0, False

@@ -6,16 +6,24 @@ from typing import Self
 
 import numpy as np
 
+from playdepth.geometry.arrays import Map, Mask
 from playdepth.runtime.notes import Note
 from playdepth.stereo.checks.borders import mask_borders
+from playdepth.stereo.checks.evidence import TILE, Evidence, drop_unsupported
 from playdepth.stereo.checks.order import NEGATIVE_SHARE, disparity_floor
 from playdepth.stereo.checks.probe import probe
+from playdepth.stereo.checks.saturation import drop_saturated
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.matching.padding import read_only
 from playdepth.stereo.rectification.rectifier import RectifiedPair
+
+_EMPTY_TILE = 0.05
 
 
 class Symptom(StrEnum):
     IDENTICAL = "identical"
+    BLIND = "blind"
+    """There is texture, but no surface has evidence."""
     UNMATCHED = "unmatched"
     """Next to no patch is where the matcher put it."""
     MISALIGNED = "misaligned"
@@ -30,6 +38,9 @@ class Verdict:
 
     pair: RectifiedPair
     match: Match
+    evidence: Evidence
+    unseen: float
+    """The share of the scene that lies in areas with nothing measured."""
     lowest: int = 0
     """The lowest disparity that the user expects: zero, unless they gave a negative bound."""
     fault: Symptom | None = None
@@ -49,26 +60,38 @@ class Verdict:
 
 
 def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = True) -> Verdict:
-    """Unmark the pixels that were not seen and, with `geometry`, test the rows and the order."""
-    seen = mask_borders(match, pair.left_mask, pair.right_mask)
+    """Unmark the pixels that have no evidence and, with `geometry`, test the rows and the order."""
+    left, right = read_only(pair.left), read_only(pair.right)
+    in_scene = mask_borders(match, pair.left_mask, pair.right_mask)
+    drop_saturated(left, match.confidence, match.measured)
+    evidence = drop_unsupported(left, right, match.disparity, match.confidence, match.measured)
+    unseen = _empty_share(evidence.coverage, in_scene, *match.disparity.shape)
     if not geometry:
-        return Verdict(pair, match)
+        return Verdict(pair, match, evidence, unseen)
+
     floor = disparity_floor(pair.alignment, lowest)
     if rig := pair.alignment.rig:
         floor += max(0, -rig.doffs)  # where infinity lies at a positive disparity
-    patches = probe(pair.left, pair.right, match, seen, floor)
+    patches = probe(left, right, match, in_scene, floor)
     fault = None
-    if (patches.still or not patches.sound) and np.array_equal(*pair.raw):
+    if (
+        not evidence.parallax
+        and (evidence.matched or patches.textured)
+        and np.array_equal(*pair.raw)
+    ):
         fault = Symptom.IDENTICAL
+    elif patches.textured and not evidence.matched:
+        fault = Symptom.BLIND
     elif not patches.sound:
         fault = Symptom.UNMATCHED if patches.hopeless else Symptom.MISALIGNED
-    negative = patches.negative >= NEGATIVE_SHARE
-    notes = _no_parallax(match) if patches.still and not fault else ()
-    return Verdict(pair, match, lowest, fault, negative, patches.row_error, notes)
+    negative = evidence.parallax and patches.negative >= NEGATIVE_SHARE
+    return Verdict(pair, match, evidence, unseen, lowest, fault, negative, patches.row_error)
 
 
-def _no_parallax(match: Match) -> tuple[Note, ...]:
-    if np.mean(match.measured & (np.abs(match.disparity) > 0.75)) > 0.001:
-        return ()
-    text = "The views show no parallax: they are copies of one image, or the scene is too far away."
-    return (Note(text, "no-parallax"),)
+def _empty_share(coverage: Map, in_scene: Mask | None, height: int, width: int) -> float:
+    """Of the tiles whose centre lies in the scene."""
+    rows, columns = (height + TILE // 2 - 1) // TILE, (width + TILE // 2 - 1) // TILE
+    empty = coverage[:rows, :columns] < _EMPTY_TILE
+    if in_scene is not None:
+        empty = empty[in_scene[TILE // 2 :: TILE, TILE // 2 :: TILE]]
+    return np.count_nonzero(empty) / max(empty.size, 1)

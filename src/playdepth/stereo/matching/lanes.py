@@ -14,6 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from playdepth.runtime.kernels import kernel
+
 LANES = 32
 _INT32 = ir.IntType(32)
 
@@ -190,6 +192,20 @@ def smallest(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def smallest_everywhere(typing: Any, vector: Any) -> Any:
+    """The least value, in every lane. It never leaves the vector, so it is ready sooner."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        least = args[0]
+        for step in (16, 8, 4, 2, 1):
+            exchanged = _shuffle(builder, least, least, (lane ^ step for lane in range(LANES)))
+            least = _call(builder, "umin", least.type, least, exchanged)
+        return least
+
+    return vector(vector), emit
+
+
+@intrinsic
 def first_lane(typing: Any, mask: Any) -> Any:
     """The first lane that is set, or LANES if none is."""
 
@@ -197,3 +213,13 @@ def first_lane(typing: Any, mask: Any) -> Any:
         return builder.cttz(builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(1)(0))
 
     return types.int32(mask), emit
+
+
+@kernel
+def find(row: Any, start: int, stop: int, wanted: int) -> int:
+    """The first index from `start` that holds `wanted`, or `stop`. It reads a vector past that."""
+    for x in range(start, stop, LANES):
+        lane = first_lane(load(row, x) == wanted)
+        if lane < LANES:
+            return min(x + lane, stop)
+    return stop

@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from playdepth.geometry.arrays import Grey
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.kernels import kernel
-from playdepth.stereo.matching.cost import MARGIN, RADIUS, Bytes, framed, unframed_width
+from playdepth.stereo.matching.cost_volume import find_winners
 from playdepth.stereo.matching.lanes import LANES
-from playdepth.stereo.matching.probes import widened
-from playdepth.stereo.matching.semiglobal import STEPS, find_winners
+from playdepth.stereo.matching.padding import MARGIN, RADIUS, Bytes, padded, unpadded_width
+from playdepth.stereo.matching.small_objects import widened
+from playdepth.stereo.matching.winners import STEPS
 
 MAX_DISPARITIES = 4064
 """The widest search: sub-pixel steps are counted in 16 bits."""
@@ -27,7 +28,7 @@ _COARSE_WIDTH = 256
 # Shares of the image that match firmly: at one disparity, for a surface and for its tail end;
 # and over the whole range found, to be sure that the search looked in the right place.
 _SURFACE_SHARE, _TRACE_SHARE, _ENOUGH_SHARE = 0.001, 0.0001, 0.25
-_FIRM_MARGIN = 20
+_FIRM_UNIQUENESS = 20
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class SearchRange:
                 )
 
     def of(self, left: Grey, right: Grey, threads: int | None = None) -> tuple[int, int]:
-        """Both bounds for a pair of framed images."""
+        """Both bounds for a pair of padded images."""
         lowest, highest = self.lowest, self.highest
         if lowest is None or highest is None:
             found = find_range(left, right, threads)
@@ -65,7 +66,7 @@ class SearchRange:
             else:
                 lowest = found[0] if lowest is None else lowest
                 highest = min(max(found[1], lowest), lowest + MAX_DISPARITIES - 1)
-        reach = unframed_width(left) - 1
+        reach = unpadded_width(left) - 1
         if lowest > reach or highest < -reach:
             raise InputError(
                 f"Disparities {lowest} to {highest} lie outside images {reach + 1} pixels wide."
@@ -74,20 +75,20 @@ class SearchRange:
 
 
 def find_range(left: Grey, right: Grey, threads: int | None = None) -> tuple[int, int]:
-    """The lowest and highest disparity of a pair of framed images, with some room to spare."""
+    """The lowest and highest disparity of a pair of padded images, with some room to spare."""
     height, width = left.shape[0] - 2 * RADIUS, left.shape[1] - 3 * MARGIN
     factor = min(max(4, math.ceil(width / _COARSE_WIDTH)), max(min(height, width) // 24, 1))
     rows, columns = height // factor, width // factor
     window = np.s_[RADIUS : RADIUS + rows * factor, MARGIN : MARGIN + columns * factor]
     small = [
-        framed(cv2.resize(view[window], (columns, rows), interpolation=cv2.INTER_AREA))
+        padded(cv2.resize(view[window], (columns, rows), interpolation=cv2.INTER_AREA))
         for view in (left, right)
     ]
     reach = min(2 * columns // 3 + 1, MAX_DISPARITIES // 3 // factor)
     usual = min(-(-columns // (2 * LANES)) * LANES, reach)
     for first, last in ((-(usual // 5), usual - 1 - usual // 5), (-reach, reach)):
         winners = find_winners(small[0], small[1], first, last, threads)
-        low, high, share = _surfaces(winners.steps, winners.margin, first, last)
+        low, high, share = _surfaces(winners.steps, winners.uniqueness, first, last)
         if first < low - 1 and high + 1 < last and share > _ENOUGH_SHARE:
             break
 
@@ -101,19 +102,19 @@ def find_range(left: Grey, right: Grey, threads: int | None = None) -> tuple[int
 
 @kernel
 def _surfaces(
-    steps: NDArray[np.uint16], margin: Bytes, first: int, last: int
+    steps: NDArray[np.uint16], uniqueness: Bytes, first: int, last: int
 ) -> tuple[int, int, float]:
     """The outermost disparities that hold a surface, and the share of firm pixels between them."""
-    height, width = len(steps), unframed_width(steps)
+    height, width = len(steps), unpadded_width(steps)
     shares = np.zeros(last - first + 1)
     for y in range(1, height - 1):
         for x in range(MARGIN + 1, MARGIN + width - 1):
-            own, strength = np.int64(steps[y, x]), np.int64(margin[y, x])
+            own, strength = np.int64(steps[y, x]), np.int64(uniqueness[y, x])
             for row, column in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
                 at = np.uintp(row), np.uintp(column)
-                agrees = (abs(steps[at] - own) <= STEPS) & (margin[at] > 0)
-                strength = (strength + margin[at]) if agrees else np.int64(-1000)
-            if strength >= 5 * _FIRM_MARGIN:
+                agrees = (abs(steps[at] - own) <= STEPS) & (uniqueness[at] > 0)
+                strength = (strength + uniqueness[at]) if agrees else np.int64(-1000)
+            if strength >= 5 * _FIRM_UNIQUENESS:
                 shares[(own + STEPS // 2) // STEPS] += 1 / (height * width)
     if not shares.any():
         return 0, 0, 0.0

@@ -1,30 +1,41 @@
-"""Semi-global matching from end to end."""
+"""Semi-global matching from end to end.
+
+`search_range` bounds the disparities. `cost_volume` takes each row through `costs`, `aggregation`
+and `winners`. `cleanup` makes the result dense, with `filters` and `confidence`.
+"""
 
 import cv2
 import numpy as np
 
 from playdepth.geometry.arrays import Grey, Image
 from playdepth.stereo.matching.cleanup import clean
-from playdepth.stereo.matching.cost import framed, to_grey
+from playdepth.stereo.matching.cost_volume import find_winners
+from playdepth.stereo.matching.costs import CENSUS, Cost
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.matching.padding import padded, to_grey
 from playdepth.stereo.matching.search_range import SearchRange
-from playdepth.stereo.matching.semiglobal import find_winners
 
 
 def match_semiglobal(
-    left: Image, right: Image, search: SearchRange | None = None, *, threads: int | None = None
+    left: Image,
+    right: Image,
+    search: SearchRange | None = None,
+    *,
+    cost: Cost = CENSUS,
+    threads: int | None = None,
 ) -> Match:
     """Match a rectified pair, over its own signed range unless `search` gives one."""
-    views = framed(to_grey(left)), framed(to_grey(right))
+    views = padded(to_grey(left)), padded(to_grey(right))
     lowest, highest = (search or SearchRange()).of(*views, threads)
-    return clean(views[0], find_winners(*views, lowest, highest, threads), lowest, threads)
+    winners = find_winners(*views, lowest, highest, threads, cost)
+    return clean(views[0], winners, lowest, threads)
 
 
 def match_reduced(
     left: Grey, right: Grey, bounds: tuple[int, int], factor: int, threads: int | None = None
 ) -> Match:
     """Match a pair at 1 / `factor` of its size. `bounds` are for the full size."""
-    views = [framed(view if factor == 1 else _shrunk(view, factor)) for view in (left, right)]
+    views = [padded(view if factor == 1 else _shrunk(view, factor)) for view in (left, right)]
     lowest, highest = bounds[0] // factor, -(-bounds[1] // factor)
     winners = find_winners(views[0], views[1], lowest, highest, threads)
     return clean(views[0], winners, lowest, threads)

@@ -51,10 +51,14 @@ class CoarseRefine(StereoEstimator):
         log_depth = outputs[self.stage][0].clip(-_LOG_LIMIT, _LOG_LIMIT)
         # That depth is for the card's reference rig. As disparity, it holds for any.
         disparity = np.exp(-log_depth) * (extra["focal_baseline"] * width / size[0])
-        disparity = cv2.resize(disparity, (width, height))
-        sources = np.arange(width, dtype=np.float32) - disparity
-        agreement = _agreement(left, right, sources)
-        return Match(disparity, agreement, agreement > _CONFIRMED, occluded=sources < 0)
+        return verified(left, right, cv2.resize(disparity, (width, height)))
+
+
+def verified(left: Image, right: Image, disparity: Map) -> Match:
+    """A network's bare disparity, as measured only where the two views agree with it."""
+    sources = np.arange(left.shape[1], dtype=np.float32) - disparity
+    agreement = _agreement(left, right, sources)
+    return Match(disparity, agreement, agreement > _CONFIRMED, occluded=sources < 0)
 
 
 def _agreement(left: Image, right: Image, sources: Map) -> Map:

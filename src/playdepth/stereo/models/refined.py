@@ -1,4 +1,4 @@
-"""`refined`: semi-global matching, mended by a small network. The stereo default."""
+"""`refined`: semi-global matching, corrected by a small network. The stereo default."""
 
 import os
 from itertools import pairwise
@@ -8,10 +8,12 @@ import numpy as np
 from playdepth.geometry.arrays import Image, Map
 from playdepth.models.modelfile import ModelFile
 from playdepth.runtime.kernels import kernel
+from playdepth.stereo.checks.evidence import near_evidence
 from playdepth.stereo.levelling import level
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.matching.padding import read_only
 from playdepth.stereo.models.matcher import Matcher
-from playdepth.stereo.refinement.features import STRIDE, network_inputs
+from playdepth.stereo.refinement.features import INPUTS, STRIDE, network_inputs
 from playdepth.stereo.refinement.matches import gather_matches
 
 _TILE = 640
@@ -36,7 +38,7 @@ class Refined(Matcher):
         super().__init__(
             min_disparity=min_disparity, max_disparity=max_disparity, threads=threads, checks=checks
         )
-        self.file = ModelFile.of(self.name, weights, threads=threads)
+        self.file = ModelFile.of(self.name, weights, inputs=[INPUTS], threads=threads)
 
     def match(self, left: Image, right: Image) -> Match:
         pair = level(left, right, self.search, self.threads)
@@ -59,7 +61,10 @@ class Refined(Matcher):
         )
         if self.search.lowest is not None or self.search.highest is not None:
             np.clip(disparity, self.search.lowest, self.search.highest, out=disparity)
-        return Match(disparity, confidence, (confidence > 0.5) & ~occluded, occluded)
+        measured = (confidence > 0.5) & ~occluded
+        guessed = measured & ~near_evidence(read_only(left), read_only(right), disparity, measured)
+        confidence[guessed] = 0
+        return Match(disparity, confidence, measured & ~guessed, occluded)
 
 
 def _tiles(length: int) -> list[tuple[slice, int, int]]:

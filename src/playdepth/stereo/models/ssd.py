@@ -2,8 +2,8 @@
 
 from playdepth.geometry.arrays import Image
 from playdepth.runtime.errors import InputError
-from playdepth.stereo.matching.cost import framed, to_grey
 from playdepth.stereo.matching.match import Match
+from playdepth.stereo.matching.padding import padded, to_grey
 from playdepth.stereo.matching.ssd import MAX_WINDOW, match_blocks
 from playdepth.stereo.models.matcher import Matcher
 
@@ -31,5 +31,5 @@ class Ssd(Matcher):
 
     def match(self, left: Image, right: Image) -> Match:
         views = to_grey(left), to_grey(right)
-        bounds = self.search.of(framed(views[0]), framed(views[1]), self.threads)
+        bounds = self.search.of(padded(views[0]), padded(views[1]), self.threads)
         return match_blocks(*views, *bounds, window=self.window, threads=self.threads)

@@ -13,10 +13,12 @@ from playdepth.geometry.arrays import Grey, Map
 from playdepth.runtime.kernels import kernel
 from playdepth.runtime.threads import for_each, row_bands
 from playdepth.stereo.matching.lanes import count_bits
-from playdepth.stereo.matching.semiglobal import STEPS
+from playdepth.stereo.matching.winners import STEPS
 from playdepth.stereo.refinement.candidates import COUNT, DIRECTIONS, Candidates, Window, propose
 from playdepth.stereo.refinement.matches import Matches
 
+INPUTS = "sgm-features/1"
+"""What a model card calls these inputs. A change to their values is a new version."""
 STRIDE = 16
 """The inputs' sides, in cells, are multiples of this."""
 PIXEL_CANDIDATES = 6

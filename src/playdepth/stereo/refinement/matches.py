@@ -13,10 +13,14 @@ from playdepth.geometry.arrays import Grey, Image, Map
 from playdepth.runtime.kernels import kernel
 from playdepth.stereo.levelling import LevelledPair
 from playdepth.stereo.matching.cleanup import clean
-from playdepth.stereo.matching.cost import MARGIN, census, framed
+from playdepth.stereo.matching.cost_volume import find_winners
+from playdepth.stereo.matching.costs.census import (
+    census_transform,
+)
 from playdepth.stereo.matching.match import Match
-from playdepth.stereo.matching.semiglobal import STEPS, find_winners
+from playdepth.stereo.matching.padding import MARGIN, padded
 from playdepth.stereo.matching.sgm import match_reduced
+from playdepth.stereo.matching.winners import STEPS
 
 
 class Matches(NamedTuple):
@@ -46,8 +50,8 @@ def gather_matches(pair: LevelledPair, threads: int | None = None) -> Matches:
     """Match a pair from both views, and at three sizes."""
     height, width = pair.left.shape
     lowest, highest = pair.bounds
-    frames = framed(pair.left), framed(pair.right)
-    winners = find_winners(*frames, lowest, highest, threads)
+    views = padded(pair.left), padded(pair.right)
+    winners = find_winners(*views, lowest, highest, threads)
     # Turned upside down, the right view is a left view.
     turned = match_reduced(
         cv2.flip(pair.right, -1), cv2.flip(pair.left, -1), pair.bounds, 1, threads
@@ -58,9 +62,9 @@ def gather_matches(pair: LevelledPair, threads: int | None = None) -> Matches:
         pair.image,
         pair.left,
         pair.right,
-        census(frames[0]),
-        census(frames[1]),
-        clean(frames[0], winners, lowest, threads),
+        census_transform(views[0]),
+        census_transform(views[1]),
+        clean(views[0], winners, lowest, threads),
         np.divide(winners.steps[:, MARGIN : MARGIN + width], STEPS, dtype=np.float32) + lowest,
         from_right,
         from_right_confidence,

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from playdepth.stereo.matching.semiglobal import STEPS
+from playdepth.stereo.matching.winners import STEPS
 from playdepth.stereo.refinement.candidates import COUNT
 from playdepth.stereo.refinement.features import CHANNELS, UNIT
 from playdepth.training.networks.blocks import AROUND, ResidualBlock, conv, shifted

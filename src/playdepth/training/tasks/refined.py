@@ -9,6 +9,7 @@ from torch.nn import functional
 from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Image
+from playdepth.stereo.levelling import level
 from playdepth.stereo.matching.search_range import SearchRange
 from playdepth.stereo.refinement.candidates import COUNT
 from playdepth.stereo.refinement.features import (
@@ -17,7 +18,7 @@ from playdepth.stereo.refinement.features import (
     STRIDE,
     network_inputs,
 )
-from playdepth.stereo.refinement.opinions import gather_opinions
+from playdepth.stereo.refinement.matches import gather_matches
 from playdepth.training.networks.losses import masked_mean
 from playdepth.training.networks.refined import Choice, Refiner, Steps
 from playdepth.training.pictures import depth_sheet
@@ -57,7 +58,8 @@ class RefinedTask(Task[RefinedOptions]):
         if pair is None:
             return None
         pair = photographed(reframed(pair, self.options.size, rng), rng)
-        inputs = network_inputs(gather_opinions(pair.left, pair.right, SearchRange(), 1), threads=1)
+        levelled = level(pair.left, pair.right, SearchRange(), threads=1)
+        inputs = network_inputs(gather_matches(levelled, threads=1), threads=1)
         rows, columns = (2 * side for side in inputs["base"].shape[1:])
         padding = ((0, rows - len(pair.left)), (0, columns - pair.left.shape[1]))
         return inputs | {

@@ -1,8 +1,14 @@
 import numpy as np
 import pytest
 
-from playdepth.stereo.matching import semiglobal
-from playdepth.stereo.matching.cost import GRADIENT_CAP, MARGIN, UNSEEN_COST, census, framed
+from playdepth.stereo.matching.aggregation import P2, UNSEEN_COST
+from playdepth.stereo.matching.cost_volume import find_winners
+from playdepth.stereo.matching.costs.census import (
+    GRADIENT_CAP,
+    census_transform,
+)
+from playdepth.stereo.matching.padding import MARGIN, padded
+from playdepth.stereo.matching.winners import STEPS
 from tests.stereo.pairs import with_card
 
 
@@ -28,10 +34,10 @@ def plain_totals(left, right, disparities):
     cost += np.minimum(abs(gradient[..., None] - other_gradient[:, inside]), GRADIENT_CAP)
     cost = np.where(seen == inside, cost, UNSEEN_COST)
 
-    def arrive(last, slant, edge):
+    def arrive(last, p1, edge):
         padded = np.pad(last, 1, constant_values=999)
-        near = np.minimum(last, np.minimum(padded[:-2], padded[2:]) + slant)
-        return np.minimum(near - last.min(), semiglobal._JUMP[abs(edge)])
+        near = np.minimum(last, np.minimum(padded[:-2], padded[2:]) + p1)
+        return np.minimum(near - last.min(), P2[abs(edge)])
 
     totals, above = np.zeros_like(cost), np.zeros_like(cost[0])
     for y in range(height):
@@ -52,7 +58,7 @@ def plain_totals(left, right, disparities):
 def test_census_holds_the_plain_bits():
     grey = with_card(20, 45, 1, 4, (4, 20, 10))[0][..., 0]
     plain = (plain_descriptors(grey)[0] << np.arange(24)).sum(-1)
-    np.testing.assert_array_equal(census(framed(grey)), plain)
+    np.testing.assert_array_equal(census_transform(padded(grey)), plain)
 
 
 @pytest.mark.parametrize(("lowest", "highest"), [(0, 31), (-7, 40), (2, 12)])
@@ -68,6 +74,6 @@ def test_winners_are_those_of_the_plain_algorithm(lowest, highest):
     offset = (below - over) / np.maximum(np.maximum(below, over) - best, 1) / 2
     exact = winner + offset * ((winner > 0) & (winner < highest - lowest))
 
-    found = semiglobal.find_winners(framed(left), framed(right), lowest, highest)
+    found = find_winners(padded(left), padded(right), lowest, highest)
     steps = found.steps[:, MARGIN : MARGIN + 70]
-    np.testing.assert_allclose(steps / semiglobal.STEPS, exact, atol=0.501 / semiglobal.STEPS)
+    np.testing.assert_allclose(steps / STEPS, exact, atol=0.501 / STEPS)
