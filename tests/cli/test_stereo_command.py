@@ -84,6 +84,11 @@ def test_bad_input_gives_one_line_and_no_output(stereo, tmp_path, arguments, wor
     assert not (tmp_path / "depth-out").exists()
 
 
+def test_a_url_too_many_is_not_repeated(stereo):
+    ran = stereo("left.png", "right.png", "rtsp://me:secret@camera.invalid")
+    assert (ran.status, "secret" in ran.err) == (2, False)
+
+
 def test_a_textureless_pair_gives_an_empty_cloud(stereo, tmp_path):
     for name, level in ("a.png", 120), ("b.png", 122):
         box_scene.write(tmp_path / name, np.full((120, 160), level, np.uint8))

@@ -93,11 +93,19 @@ def test_a_picture_is_turned_and_mirrored_as_a_player_would(tmp_path, turns, mir
 
 
 @pytest.mark.parametrize(
-    ("name", "axis", "aspect"),
-    [("a_HSBS.mp4", 1, 1), ("a_HSBS.mp4", 1, 2), ("a.mp4", 1, 2), ("a.mp4", 0, Fraction(1, 2))],
+    ("name", "axis", "step", "aspect"),
+    [
+        ("a_HSBS.mp4", 1, 2, 1),
+        ("a_HSBS.mp4", 1, 2, 2),
+        ("a.mp4", 1, 2, 2),
+        ("a.mp4", 0, 2, 0.5),
+        ("a.mp4", 1, 1, 0.5),
+        ("a.mp4", 0, 1, 2),
+    ],
 )
-def test_squeezed_views_are_stretched_back_once(tmp_path, name, axis, aspect):
-    squeezed = np.concatenate(box_scene.pair(), axis).take(range(0, (240, 320)[axis], 2), axis)
+def test_packed_views_get_their_own_shape_back(tmp_path, name, axis, step, aspect):
+    packed = np.concatenate(box_scene.pair(), axis)
+    squeezed = packed.take(range(0, packed.shape[axis], step), axis)
     video = film(
         tmp_path / name,
         [0],

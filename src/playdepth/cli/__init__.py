@@ -51,7 +51,8 @@ def _options(
 
 
 for _name, _module in COMMANDS.items():
-    app.command(_name)(import_module(f"{__name__}.{_module}").command)
+    _home = import_module(f"{__name__}.{_module}")
+    app.command(_name, context_settings=getattr(_home, "SETTINGS", None))(_home.command)
 
 
 def main() -> None:

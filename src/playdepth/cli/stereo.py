@@ -7,8 +7,12 @@ import typer
 from playdepth.cli import depth_jobs as shared
 from playdepth.cli import rigs
 
+# The parser's own refusal would repeat an extra argument, with any password in it.
+SETTINGS = {"allow_extra_args": True}
+
 
 def command(
+    context: typer.Context,
     left: Annotated[
         str,
         typer.Argument(
@@ -61,6 +65,8 @@ def command(
     from playdepth.outputs.job import Job
     from playdepth.sources.interface import Reading
 
+    if context.args:
+        raise typer.BadParameter("Give one or two inputs. For many pairs, give their folders.")
     rig = rigs.rig_from(calib, focal, baseline, cameras, [left, right] if right else ())
     job = Job(
         model or DEFAULT_STEREO,

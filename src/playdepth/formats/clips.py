@@ -19,8 +19,8 @@ class Clip(NamedTuple):
 
 
 class Picture(NamedTuple):
-    image: Callable[[], Image]
-    """As a player shows it: upright, with square pixels. A dropped frame never pays for this."""
+    image: Callable[[Fraction], Image]
+    """Upright, and stretched in width by a factor. A dropped frame never pays for this."""
     number: int
     time: float
     """Seconds, as the file has them."""

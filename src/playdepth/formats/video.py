@@ -59,7 +59,7 @@ def _decode(address: str, opening: dict[str, Any], name: str, *, live: bool) -> 
             codec.thread_type = "SLICE" if live else "AUTO"  # frame threads add delay
             rate = _fraction(stream.guessed_rate or 30)
             aspect = _fraction(stream.sample_aspect_ratio or 1)
-            check_size(*_shown_size(codec.width or 1, codec.height or 1, aspect), name)
+            check_size(round(codec.width * aspect) or 1, codec.height or 1, name)
             from_zero = not container.format.flags & av.format.Flags.ts_discont.value
             clip = Clip(rate, stream.frames or None, aspect, from_zero)
             frames = _intact_frames(container, stream) if live else _all_frames(container, stream)
@@ -67,7 +67,7 @@ def _decode(address: str, opening: dict[str, Any], name: str, *, live: bool) -> 
                 if number == 0:
                     matrix = _display_matrix(frame)
                 time = float(number / rate) if frame.time is None else frame.time
-                yield Picture(partial(_as_shown, frame, aspect, matrix), number, time, clip)
+                yield Picture(partial(_as_shown, frame, matrix), number, time, clip)
             if number < 0:
                 raise EOFError("it has no frames")
     except (av.FFmpegError, EOFError) as error:
@@ -127,14 +127,9 @@ def _display_matrix(frame: Any) -> tuple[int, ...]:
     return a, b, c, d
 
 
-def _shown_size(width: int, height: int, aspect: Fraction) -> tuple[int, int]:
-    """With square pixels. Players change the width, unless that would lose half of it."""
-    return (round(width * aspect), height) if aspect > 0.5 else (width, round(height / aspect))
-
-
-def _as_shown(frame: Any, aspect: Fraction, matrix: tuple[int, ...]) -> Image:
-    width, height = _shown_size(frame.width, frame.height, aspect)
-    image = np.ascontiguousarray(frame.to_ndarray(width=width, height=height, format="rgb24"))
+def _as_shown(frame: Any, matrix: tuple[int, ...], aspect: Fraction) -> Image:
+    width = round(frame.width * aspect)
+    image = np.ascontiguousarray(frame.to_ndarray(width=width, format="rgb24"))
     across, b, c, down = matrix
     if abs(b) > abs(across):
         image, across, down = cv2.transpose(image), c, b

@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,19 +13,21 @@ from playdepth.core.frame import Frame
 from playdepth.formats.clips import Clip, Picture
 from playdepth.formats.images import is_animated, read_frames
 from playdepth.formats.listing import VIDEO_SUFFIXES
-from playdepth.formats.pairs import Layout
+from playdepth.formats.pairs import Layout, find_layout
+from playdepth.geometry.arrays import Image
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.sources.addresses import Address, Live
 from playdepth.sources.feed import ahead
 from playdepth.sources.interface import Source
+from playdepth.sources.stills import Framer
 from playdepth.sources.synchrony import in_step
 
-# Pixels of these shapes say that the views were squeezed, and decoding has undone it.
-_UNSQUEEZED = {Fraction(2): Layout.SIDE_BY_SIDE, Fraction(1, 2): Layout.OVER_UNDER}
-_FULL_SIZE = {
-    Layout.HALF_SIDE_BY_SIDE: Layout.SIDE_BY_SIDE,
-    Layout.HALF_OVER_UNDER: Layout.OVER_UNDER,
+# A picture of two views with pixels of these shapes: its layout if they are beside each other, and
+# if they are stacked. The shape either undoes a squeeze, or fits both views into one's screen.
+_PACKINGS = {
+    Fraction(2): (Layout.HALF_SIDE_BY_SIDE, Layout.OVER_UNDER),
+    Fraction(1, 2): (Layout.SIDE_BY_SIDE, Layout.HALF_OVER_UNDER),
 }
 
 
@@ -38,13 +41,10 @@ class Video(Source):
                 stack.enter_context(closing(ahead(decoder, newest_only=self.live)))
                 for decoder in (self._left_pictures(), *map(self.decode, self.addresses[1:]))
             ]
-            framer = None
+            framer = self.reading.framer(" and ".join(names))
             for pictures, notes in self._moments(feeds, names):
                 left = pictures[0]
-                if framer is None:
-                    reading = replace(self.reading, layout=self._layout(left.clip))
-                    framer = reading.framer(" and ".join(names))
-                frame = framer(*(picture.image() for picture in pictures), time=left.time)
+                frame = framer(*_images(pictures, framer), time=left.time)
                 yield replace(frame, number=left.number, notes=frame.notes + notes)
 
     def decode(self, address: Address) -> Generator[Picture]:
@@ -68,10 +68,6 @@ class Video(Source):
         if len(feeds) == 1:
             return (((picture,), ()) for picture in feeds[0])
         return in_step(feeds[0], feeds[1], names, live=self.live)
-
-    def _layout(self, clip: Clip) -> Layout | None:
-        given, stored = self.reading.layout, _UNSQUEEZED.get(clip.pixel_aspect)
-        return stored if given is None or (stored and _FULL_SIZE.get(given) == stored) else given
 
 
 class LiveVideo(Video):
@@ -114,4 +110,20 @@ class Animation(Video):
         opening = list(islice(frames, 2))
         clip = Clip(1 / Fraction(opening[-1][1] or 1).limit_denominator(1000))
         for number, (image, seconds) in enumerate(chain(opening, frames)):
-            yield Picture(image.view, number, seconds, clip)
+            yield Picture(partial(_as_it_is, image), number, seconds, clip)
+
+
+def _as_it_is(image: Image, stretch: Fraction) -> Image:
+    return image  # an animation's pixels are square
+
+
+def _images(pictures: tuple[Picture, ...], framer: Framer) -> list[Image]:
+    """With square pixels, unless their shape tells `framer` how two views are packed."""
+    packing = _PACKINGS.get(pictures[0].clip.pixel_aspect)
+    if packing is None or len(pictures) == framer.views or framer.layout == Layout.ANAGLYPH:
+        return [picture.image(picture.clip.pixel_aspect) for picture in pictures]
+    image = pictures[0].image(Fraction(1))
+    if layout := framer.layout or find_layout(image):
+        beside, stacked = packing
+        framer.layout = stacked if layout.stacked else beside
+    return [image]
