@@ -84,6 +84,90 @@ def test_inverse_depth_is_inverted_and_metres_are_not(tmp_path):
     np.testing.assert_allclose(inverted.depth, 1 / metric.depth, rtol=1e-5)
 
 
+def _save(network, processor, folder):
+    network.eval().save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return folder
+
+
+def test_glpn_and_a_range_that_is_not_stated_are_not_called_metres(tmp_path):
+    sizes = {"depths": [1] * 4, "hidden_sizes": [8] * 4, "num_attention_heads": [1] * 4}
+    glpn = transformers.GLPNForDepthEstimation(
+        transformers.GLPNConfig(decoder_hidden_size=8, **sizes)
+    )
+    _save(glpn, transformers.GLPNImageProcessor(), tmp_path / "glpn")
+    _saved(tmp_path / "anything", depth_estimation_type="metric")
+    for name in "glpn", "anything":
+        assert playdepth.load(tmp_path / name).predict(IMAGE).kind == Kind.SCALE
+
+
+def _depth_pro(folder, *, judges_fov):
+    """Its canonical inverse depth is 0.5 everywhere, and it judges 60 degrees."""
+    vit = {"model_type": "dinov2", "hidden_size": 8, "num_hidden_layers": 2, "patch_size": 8}
+    vit |= {"num_attention_heads": 1, "image_size": 32}
+    config = transformers.DepthProConfig(
+        **{f"{part}_model_config": dict(vit) for part in ("image", "patch", "fov")},
+        patch_size=32,
+        fusion_hidden_size=8,
+        intermediate_hook_ids=[0],
+        intermediate_feature_dims=[8],
+        scaled_images_ratios=[0.5, 1.0],
+        scaled_images_overlap_ratios=[0.0, 0.0],
+        scaled_images_feature_dims=[8, 8],
+        num_fov_head_layers=1,
+        use_fov_model=judges_fov,
+    )
+    network = transformers.DepthProForDepthEstimation(config)
+    ends = [(network.head.layers[-2], 0.5)]
+    ends += [(network.fov_model.head.layers[-1], 60)] if judges_fov else []
+    for layer, value in ends:
+        torch.nn.init.zeros_(layer.weight)
+        torch.nn.init.constant_(layer.bias, value)
+    processor = transformers.DepthProImageProcessor(size={"height": 64, "width": 64})
+    return playdepth.load(_save(network, processor, folder))
+
+
+def test_depth_pro_takes_a_known_focal_length_before_its_own(tmp_path):
+    model = _depth_pro(tmp_path / "judging", judges_fov=True)
+    for given, fov in (None, 60), (30, 30):
+        result = model.predict(IMAGE, fov=given)
+        assert (result.kind, result.camera.fov) == (Kind.METRIC, pytest.approx(fov))
+        np.testing.assert_allclose(result.depth, result.camera.fx / (100 * 0.5), rtol=1e-5)
+    with pytest.raises(InputError, match="Give it with fov"):
+        _depth_pro(tmp_path / "plain", judges_fov=False).predict(IMAGE)
+
+
+def test_zoedepth_gives_its_metres_without_its_padding(tmp_path):
+    backbone = transformers.Dinov2Config(
+        hidden_size=8,
+        num_hidden_layers=4,
+        num_attention_heads=1,
+        patch_size=16,
+        out_indices=[1, 2, 3, 4],
+        reshape_hidden_states=False,
+    )
+    config = transformers.ZoeDepthConfig(
+        backbone_config=backbone,
+        neck_hidden_sizes=[8] * 4,
+        fusion_hidden_size=8,
+        bottleneck_features=8,
+        bin_embedding_dim=8,
+    )
+    processor = transformers.ZoeDepthImageProcessor(do_resize=False)
+    model = playdepth.load(
+        _save(transformers.ZoeDepthForDepthEstimation(config), processor, tmp_path)
+    )
+    assert model.predict(IMAGE).depth.min() > 0
+
+    def red_as_metres(module, arguments, inputs, outputs):
+        outputs.predicted_depth = 3 + inputs["pixel_values"][:, 0]
+
+    model.network.register_forward_hook(red_as_metres, with_kwargs=True)
+    result = model.predict(IMAGE)
+    assert result.kind == Kind.METRIC
+    np.testing.assert_allclose(result.depth, 2 + IMAGE[..., 0] / 127.5, atol=1e-4)
+
+
 def test_a_model_that_gives_no_depth_is_refused(tmp_path):
     transformers.Dinov2Config().save_pretrained(tmp_path)
     with pytest.raises(InputError, match="as a depth model"):

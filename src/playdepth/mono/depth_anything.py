@@ -39,7 +39,7 @@ class DepthAnything(MonoEstimator):
         if [each.name for each in self.graph.session.get_inputs()] != ["pixel_values"]:
             raise InputError(f"{path} is not Depth Anything. Use {_FILE} of {REPOSITORY}.")
 
-    def estimate(self, image: Image, camera: Camera | None = None) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None) -> Estimate:
         size = image.shape[1::-1]
         pixels = planes(fit_image(image, self.input_size(*size)))
         mean, std = (np.array(x, np.float32)[:, None, None] for x in (IMAGENET_MEAN, IMAGENET_STD))

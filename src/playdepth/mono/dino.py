@@ -42,7 +42,7 @@ class Dino(MonoEstimator):
         self.file = with_encoder(model, encoder, int8=int8, threads=threads)
         self.kind, self.sharp, self.threads = self.file.card.kind, sharp, threads
 
-    def estimate(self, image: Image, camera: Camera | None = None) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None) -> Estimate:
         height, width = image.shape[:2]
         small = fit_image(image, self.input_size(width, height))
         maps = {name: each[0] for name, each in self.file.run(image=planes(small)).items()}

@@ -40,7 +40,7 @@ def find_encoder(repository: str, folder: str | os.PathLike[str] | None = None) 
 
 
 def read_encoder(path: Path) -> tuple[Weights, str]:
-    """The float32 weights for `playdepth.training.networks.vit.Encoder`, and their checksum.
+    """The float32 weights for training's `VisionTransformer`, and their checksum.
 
     The checksum is the SHA-256 of the tensors as float16, in order of their names, so it also
     holds for a copy that was saved again or at half precision.

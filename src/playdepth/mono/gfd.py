@@ -26,7 +26,7 @@ class Gfd(MonoEstimator):
         self.file = ModelFile.of(self.name, weights, threads=threads)
         self.kind = self.file.card.kind
 
-    def estimate(self, image: Image, camera: Camera | None = None) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None) -> Estimate:
         log_depth = self.heads(image)["log_depth"][..., 0]
         # The loss leaves the scale free, so the median is put at 1.
         depth = np.exp((log_depth - np.median(log_depth)).clip(-_LOG_LIMIT, _LOG_LIMIT))

@@ -10,10 +10,11 @@ from playdepth.geometry import Camera, Kind
 from playdepth.geometry.arrays import Image
 from playdepth.geometry.scaling import depth_from_inverse
 from playdepth.mono.pipeline import Estimate, MonoEstimator
-from playdepth.runtime.errors import InputError, needs_extra
+from playdepth.runtime.errors import InputError, PlaydepthError, needs_extra
 
 with needs_extra("transformers"):
     import torch
+    import torchvision  # noqa: F401  (ZoeDepth's processor uses it without checking)
     import transformers
 
 Output = Literal["metres", "depth", "inverse"]
@@ -39,7 +40,7 @@ class HuggingFaceModel(MonoEstimator):
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"Could not load {self.name} as a depth model: {cause}") from error
         # A classifier with the same encoder would load, with a random head.
-        if any(name.startswith("head.") for name in report["missing_keys"]):
+        if any("head" in name.partition(".")[0] for name in report["missing_keys"]):
             raise InputError(f"{self.name} has no weights for a depth head. Give a depth model.")
         self.output = output or _output_of(self.network.config)
         if self.output not in _KINDS:
@@ -49,26 +50,46 @@ class HuggingFaceModel(MonoEstimator):
             )
         self.kind = _KINDS[self.output]
 
-    def estimate(self, image: Image, camera: Camera | None = None) -> Estimate:
+    def estimate(self, image: Image, camera: Camera | None) -> Estimate:
+        height, width = size = image.shape[:2]
+        architecture = self.network.config.model_type
         inputs = self.processor(images=PIL.Image.fromarray(image), return_tensors="pt")
-        size = image.shape[:2]
-        # ZoeDepth pads its input, and needs the image's size to take the padding off again.
-        sizes = "source_sizes" if self.network.config.model_type == "zoedepth" else "target_sizes"
         with torch.inference_mode():
             outputs = self.network(**inputs)
-            [result] = self.processor.post_process_depth_estimation(outputs, **{sizes: [size]})
+        if not outputs.predicted_depth.isfinite().all():
+            raise PlaydepthError(f"{self.name} gave depth that is not finite. Download it again.")
+        if architecture == "depth_pro":
+            # Its metres are proportional to the focal length (Bochkovskii et al. 2024).
+            camera = camera or self._judged_camera(outputs, width, height)
+            outputs.field_of_view = torch.tensor([camera.fov])
+        # ZoeDepth pads its input, and needs the image's size to take the padding off again.
+        sizes = "source_sizes" if architecture == "zoedepth" else "target_sizes"
+        [result] = self.processor.post_process_depth_estimation(outputs, **{sizes: [size]})
         values = result["predicted_depth"].reshape(size).numpy()
         if self.output == "inverse":
             return Estimate(depth_from_inverse(values))
-        return Estimate(np.where(values > 0, values, np.float32(np.nan)))
+        return Estimate(np.where(values > 0, values, np.float32(np.nan)), camera=camera)
+
+    def _judged_camera(self, outputs: Any, width: int, height: int) -> Camera:
+        if outputs.field_of_view is None:
+            raise InputError(f"{self.name} does not judge the field of view. Give it with fov.")
+        return Camera.from_fov(float(outputs.field_of_view), width, height)
 
 
 def _output_of(config: Any) -> str:
-    """What the published models of each architecture give; "" for one that is not known."""
-    if config.model_type == "depth_anything":
-        return "metres" if config.depth_estimation_type == "metric" else "inverse"
-    if config.model_type == "dpt":
-        # MiDaS's models give inverse depth; DINOv2's were trained on NYU's or KITTI's metres.
-        backbone = getattr(config.backbone_config, "model_type", "")
-        return "metres" if backbone == "dinov2" else "inverse"
-    return "metres" if config.model_type in ("zoedepth", "glpn", "depth_pro") else ""
+    """What each architecture gives; "" for one that is not known.
+
+    It is metres only where the configuration fixes the unit.
+    """
+    match config.model_type:
+        case "zoedepth" | "depth_pro":
+            return "metres"
+        case "depth_anything" if config.depth_estimation_type == "metric":
+            return "metres" if config.max_depth > 1 else "depth"  # 1 stands for "not stated"
+        case "glpn":
+            return "depth"  # its KITTI checkpoint states a range of 10 m, and was trained for 80
+        case "dpt" if getattr(config.backbone_config, "model_type", "") == "dinov2":
+            return "depth"
+        case "dpt" | "depth_anything":
+            return "inverse"
+    return ""
