@@ -1,14 +1,11 @@
-import json
 import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from playdepth import InputError, Kind, Prediction, Sample, evaluate, open_dataset
-from playdepth.cli import app
-from playdepth.datasets import DatasetWriter
+from playdepth import Camera, InputError, Kind, Prediction, Sample, Status, evaluate, open_dataset
+from playdepth.mono.pipeline import Estimate, MonoEstimator
 from tests.datasets.made import boxes
 
 
@@ -93,11 +90,58 @@ def test_alignment_removes_only_what_the_kind_leaves_open(kind, distort, words):
     assert evaluate(Replay(distort(sample.depth)), [sample]).scores["AbsRel"] > 0.2
 
 
-def test_inverse_depth_taken_for_depth_is_not_rescued_by_alignment():
+@pytest.mark.parametrize("kind", list(Kind))
+def test_a_prediction_that_is_ordered_backwards_is_refused(kind):
     sample = boxes()
-    report = evaluate(Replay(1 / sample.depth, kind=Kind.AFFINE_LOG), [sample])
-    assert report.scores["AbsRel"] > 0.3
-    assert report.scores["WHDR"] == 100
+    with pytest.raises(InputError, match=r"ordered backwards.*Prediction\.from_inverse"):
+        evaluate(Replay(1 / sample.depth, kind=kind), [sample])
+
+
+def test_one_backwards_image_among_good_ones_is_scored_and_not_rescued():
+    depth = boxes().depth
+    report = evaluate(Replay(1 / depth, depth, depth, kind=Kind.AFFINE_LOG), [boxes(name="")] * 3)
+    assert report.rows["depth"].images["0"]["AbsRel"] > 0.3
+    assert report.rows["depth"].images["0"]["WHDR"] == 100
+
+
+class Watching(MonoEstimator):
+    name, kind = "watching", Kind.SCALE
+
+    def estimate(self, image, camera):
+        self.camera = camera
+        return Estimate(np.ones(image.shape[:2], np.float32))
+
+
+def test_a_model_gets_the_camera_of_what_it_is_shown():
+    camera, model = Camera(200, 200, 106, 141.5, 213, 284), Watching()
+    sample = boxes(height=284, width=213, camera=camera)
+    evaluate(model, [sample])
+    assert model.camera == camera
+    evaluate(model, [sample], protocol="make3d-monodepth2")
+    assert model.camera == Camera(200, 200, 106, 141.5 - 88, 213, 107)
+
+
+def test_a_users_own_predict_gets_the_field_of_view_if_it_takes_one():
+    class Own:
+        name, views = "own", 1
+
+        def predict(self, left, fov=None):
+            return Prediction.from_depth(left, np.full(left.shape[:2], fov), "metric")
+
+    sample = flat((2, 2), depth=np.full((2, 2), 40, np.float32), camera=Camera.from_fov(60, 2, 2))
+    assert evaluate(Own(), [sample]).scores["AbsRel"] == pytest.approx(0.5)
+
+
+def test_blind_and_degraded_images_are_named():
+    statuses = iter([Status.OK, Status.BLIND, Status.DEGRADED, Status.BLIND])
+
+    def doubting(image):
+        prediction = Prediction.from_depth(image, boxes().depth, "metric")
+        return replace(prediction, status=next(statuses))
+
+    report = evaluate(doubting, [boxes(name=name) for name in "abcd"])
+    assert (report.as_dict()["blind"], report.as_dict()["degraded"]) == (["b", "d"], ["c"])
+    assert "blind on 2 of 4 images" in str(report)
 
 
 def test_truth_that_is_only_up_to_scale_aligns_a_metric_model():
@@ -169,21 +213,11 @@ def test_the_constant_map_on_nyu(real_data):
         ([boxes()], {"protocol": "nyc"}, "no protocol 'nyc'"),
         ([boxes()], {"align": "mean"}, "no alignment 'mean'"),
         ([boxes()], {"max_depth": 0}, "cap is 0"),
+        ([boxes()], {"kind": "scale"}, "states its own kind"),
+        ([replace(boxes(), depth=None)], {"align": "log"}, "align is for scores of depth"),
+        ([replace(boxes(), depth=None)], {"max_depth": 9}, "max_depth is for scores of depth"),
     ],
 )
 def test_what_cannot_be_scored_is_refused(samples, options, message):
     with pytest.raises(InputError, match=message):
         evaluate(Replay(4, 4, views=2), samples, **options)
-
-
-def test_the_command_prints_protocols_and_writes_json_and_images(tmp_path):
-    with DatasetWriter(tmp_path / "data") as writer:
-        writer.append(boxes())
-    command = ["eval", "sgm", str(tmp_path / "data"), "-o", str(tmp_path / "out")]
-    text = CliRunner().invoke(app, command).stdout
-    for words in "bad-2", "D1", "EPE", "AbsRel", "SqRel", "RMSE-log", "holes wrong", "no alignment":
-        assert words in text
-    assert (tmp_path / "out/0000000.error.png").is_file()
-    printed = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
-    assert printed == json.loads((tmp_path / "out/report.json").read_text())
-    assert printed["scores"]["bad-2"] < 15

@@ -34,9 +34,9 @@ _BY_KIND = {
 }
 
 
-def alignment_for(prediction: Kind, truth: Kind) -> Alignment:
-    """The alignment for whichever of the two knows less."""
-    return _BY_KIND[max(Kind(prediction), Kind(truth), key=list(_BY_KIND).index)]
+def alignment_for(*kinds: Kind) -> Alignment:
+    """The alignment for whichever of the predictions and the truth knows least."""
+    return _BY_KIND[max(map(Kind, kinds), key=list(_BY_KIND).index)]
 
 
 def align(

@@ -80,6 +80,15 @@ def order_errors(first: Map, second: Map, first_is_farther: Mask) -> Total:
     return percentage(~np.where(first_is_farther, first > second, first < second))
 
 
+def reversed_pairs(estimate: Map, truth: Map) -> Total:
+    """The percentage of random pairs of pixels that the two maps put in opposite orders."""
+    known = np.flatnonzero(np.isfinite(truth) & ~np.isnan(estimate))
+    a, b = np.random.default_rng(0).choice(known, (2, min(known.size, 2000)))
+    near, far = np.where(truth.flat[a] < truth.flat[b], (a, b), (b, a))
+    unequal = truth.flat[near] < truth.flat[far]
+    return percentage((estimate.flat[near] > estimate.flat[far])[unequal])
+
+
 def boundary_f_score(estimate: Map, truth: Map) -> Total:
     """How well the jumps in depth coincide, from 0 to 1. Truth that has no jump gives no term.
 

@@ -3,8 +3,9 @@
 import json
 import math
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,8 +38,22 @@ class Row:
     images: dict[str, Scores]
 
 
+class Document(ABC):
+    """A result that can be saved as JSON."""
+
+    @abstractmethod
+    def _contents(self) -> dict[str, Any]: ...
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain JSON values, with None for NaN."""
+        return json.loads(json.dumps(self._contents()), parse_constant=lambda _: None)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_json(Path(path), self.as_dict())
+
+
 @dataclass(frozen=True)
-class Report:
+class Report(Document):
     """`scores` has the headline figures, and `rows` every figure under every protocol."""
 
     model: str
@@ -48,6 +63,11 @@ class Report:
     """The median time of the model's `predict`."""
     rows: dict[str, Row]
     notes: tuple[str, ...] = ()
+    blind: tuple[str, ...] = ()
+    degraded: tuple[str, ...] = ()
+    """The images whose predictions had each status. They are scored like the rest."""
+    scenes: dict[str, str] = field(default_factory=dict)
+    """Each image's."""
 
     @property
     def scores(self) -> Scores:
@@ -59,23 +79,33 @@ class Report:
             }
         return scores
 
-    def as_dict(self) -> dict[str, Any]:
-        """Plain JSON values, with None for NaN."""
-        text = json.dumps({"scores": self.scores} | asdict(self))
-        return json.loads(text, parse_constant=lambda _: None)
+    @property
+    def title(self) -> str:
+        images = f"{self.count} {self.benchmark} images".replace("  ", " ")
+        return f"{self.model} on {images}, {1000 * self.seconds:.0f} ms each"
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        write_json(Path(path), self.as_dict())
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, and a sentence on blind images and on degraded ones."""
+        doubts = [
+            f"{self.model} was {status} on {len(names)} of {self.count} images, which are scored "
+            f"like the rest: {', '.join(names[:5])}{', ...' * (len(names) > 5)}"
+            for status, names in (("blind", self.blind), ("degraded", self.degraded))
+            if names
+        ]
+        return [*self.notes, *doubts]
+
+    def _contents(self) -> dict[str, Any]:
+        return {"scores": self.scores} | asdict(self)
 
     def __str__(self) -> str:
-        images = f"{self.count} {self.benchmark} images".replace("  ", " ")
-        lines = [f"{self.model} on {images}, {1000 * self.seconds:.0f} ms each"]
+        lines = [self.title]
         for name, row in self.rows.items():
-            cells = [(metric, _format(metric, value)) for metric, value in row.scores.items()]
+            cells = [(metric, formatted(metric, value)) for metric, value in row.scores.items()]
             lines += ["", f"{name} ({row.protocol}; {row.averaging}; n = {len(row.images)})"]
             for part in 0, 1:
                 lines.append("".join(cell[part].rjust(2 + max(map(len, cell))) for cell in cells))
-        return "\n".join([*lines, *(f"\n{note}" for note in self.notes)])
+        return "\n".join([*lines, *(f"\n{remark}" for remark in self.remarks)])
 
 
 def gather(measured: Sequence[tuple[str, Measurement]]) -> dict[str, Row]:
@@ -112,6 +142,6 @@ def _mean(parts: list[tuple[Total, float]]) -> float:
     return sum(value * weight for value, weight in scored) / weights if weights else math.nan
 
 
-def _format(metric: str, value: float) -> str:
+def formatted(metric: str, value: float) -> str:
     is_percentage = metric.startswith("bad-") or metric in ("D1", "WHDR", "coverage")
     return "-" if math.isnan(value) else f"{value:.2f}%" if is_percentage else f"{value:.3f}"

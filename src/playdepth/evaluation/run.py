@@ -1,215 +1,215 @@
-"""Running a model over a dataset, and scoring it."""
+"""Running a model, or two, over a dataset."""
 
 import os
 import re
-import statistics
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
-
-import numpy as np
+from typing import Any, cast
 
 from playdepth.core.sample import Sample
 from playdepth.datasets import Dataset, open_dataset
-from playdepth.estimators.by_name import load
+from playdepth.estimators.by_name import MODELS, load
 from playdepth.estimators.interface import Estimator
-from playdepth.evaluation import metrics, pictures
 from playdepth.evaluation.alignment import Alignment, alignment_for
-from playdepth.evaluation.depth import MeanMap, Truth, resample
-from playdepth.evaluation.disparity import score_disparity
-from playdepth.evaluation.protocols import Averaging, DepthProtocol, protocols_for, slices
-from playdepth.evaluation.report import Measurement, Report, gather
+from playdepth.evaluation.comparison import Comparison
+from playdepth.evaluation.depth import Truth
+from playdepth.evaluation.plain import Function, PlainModel, SavedPredictions
+from playdepth.evaluation.protocols import DepthProtocol, protocols_for
+from playdepth.evaluation.report import Report
+from playdepth.evaluation.scorer import Picture, Scorer
 from playdepth.formats.images import write_image
-from playdepth.geometry.arrays import Image
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
 
+type Location = str | os.PathLike[str]
+type Scorable = Estimator | Callable[..., Any] | Location
+"""A model, its name or its file; a function; or a folder of saved predictions."""
+
 
 def evaluate(
-    model: Estimator | str | os.PathLike[str],
-    samples: Iterable[Sample] | str | os.PathLike[str],
+    model: Scorable,
+    samples: Iterable[Sample] | Location,
     *,
+    kind: str | None = None,
     protocol: str | None = None,
     align: str | None = None,
     max_depth: float | None = None,
-    error_images: str | os.PathLike[str] | None = None,
+    error_images: Location | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
-    """Score a model, which sees each sample's images and rig and nothing of its truth.
+    """Score a model, which sees each sample's frame and nothing of its truth.
 
-    By default the `protocol` is the benchmark's own, and `align` is the least that the kinds of
-    the prediction and the truth call for. `max_depth` replaces the protocol's cap. With
-    `error_images`, a picture for each sample is written to that folder.
+    `kind` says what a function's or a folder's maps hold. By default the `protocol` is the
+    benchmark's own, and `align` is the least that the kinds of the prediction and the truth call
+    for. `max_depth` replaces the protocol's cap. With `error_images`, a picture for each sample is
+    written to that folder.
     """
-    protocols_for("", protocol)
-    if align is not None and align not in list(Alignment):
-        raise InputError(f"There is no alignment {align!r}. Choose from {', '.join(Alignment)}.")
-    if max_depth is not None and not max_depth > 0:
-        raise InputError(f"The depth cap is {max_depth}. Give a positive number of metres.")
+    rules = _Rules(protocol, align, max_depth)
     samples = _as_sequence(samples)
-    if isinstance(model, str | os.PathLike):
-        model = load(model)
-    folder = None if error_images is None else Path(error_images)
-    scorer = _Scorer(model, protocol, Alignment(align) if align else None, max_depth, folder)
-    for index in range(len(samples)):
-        scorer.add(index, _read(samples, index, scorer.layers))
+    return _score([_as_model(model, kind)], samples, rules, error_images, progress)[0]
+
+
+def compare(
+    first: Scorable,
+    second: Scorable,
+    samples: Iterable[Sample] | Location,
+    *,
+    kinds: tuple[str | None, str | None] = (None, None),
+    protocol: str | None = None,
+    align: str | None = None,
+    max_depth: float | None = None,
+    error_images: Location | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Comparison:
+    """`evaluate` for two models. Both get the alignment of the one that claims to know less."""
+    rules = _Rules(protocol, align, max_depth)
+    samples = _as_sequence(samples)
+    models = [_as_model(first, kinds[0]), _as_model(second, kinds[1])]
+    return Comparison.of(*_score(models, samples, rules, error_images, progress))
+
+
+def holds_predictions(model: Scorable) -> bool:
+    """Whether it is a folder of saved maps, and not a model's name or a transformers model."""
+    if not isinstance(model, str | os.PathLike) or os.fspath(model) in MODELS:
+        return False
+    folder = Path(model)
+    has_weights = any(folder.glob("*.safetensors")) or any(folder.glob("*.bin"))
+    return folder.is_dir() and not ((folder / "config.json").is_file() and has_weights)
+
+
+@dataclass(frozen=True)
+class _Rules:
+    """What the caller chose about the scoring of depth."""
+
+    protocol: str | None
+    align: str | None
+    max_depth: float | None
+
+    def __post_init__(self) -> None:
+        protocols_for("", self.protocol)
+        if self.align is not None and self.align not in list(Alignment):
+            raise InputError(
+                f"There is no alignment {self.align!r}. Choose from {', '.join(Alignment)}."
+            )
+        if self.max_depth is not None and not self.max_depth > 0:
+            raise InputError(
+                f"The depth cap is {self.max_depth}. Give a positive number of metres."
+            )
+
+    def protocols(self, benchmark: str) -> dict[str, DepthProtocol]:
+        """Each protocol, by what it adds to the names of its rows."""
+        found = protocols_for(benchmark, self.protocol)
+        return {
+            f", {each.name}" * (len(found) > 1): replace(each, far=self.max_depth or each.far)
+            for each in found
+        }
+
+    def alignment(self, sample: Sample, predictions: list[Prediction], truth: Truth) -> Alignment:
+        if self.align:
+            return Alignment(self.align)
+        # A rig puts a stereo result in the truth's own unit, metres or not.
+        same_unit = (each.disparity is not None and each.kind == truth.kind for each in predictions)
+        if sample.rig is not None and all(same_unit):
+            return Alignment.NONE
+        return alignment_for(truth.kind, *(each.kind for each in predictions))
+
+
+def _score(
+    models: list[Estimator | PlainModel],
+    samples: Sequence[Sample],
+    rules: _Rules,
+    error_images: Location | None,
+    progress: Callable[[int, int], None] | None,
+) -> list[Report]:
+    if not samples:
+        raise InputError("There are no samples to score. Check the dataset and its split.")
+    scorers = [Scorer(model) for model in models]
+    truths = {"depth", "disparity"}
+    layers = truths | ({"right", "occluded"} if any(each.is_stereo for each in scorers) else set())
+    for done, sample in enumerate(_checked(samples, layers), 1):
+        pictures = _score_sample(sample, scorers, rules)
+        for number, (scorer, picture) in enumerate(zip(scorers, pictures, strict=True)):
+            scorer.refuse_if_backwards(finished=done == len(samples))
+            if error_images is not None and picture:
+                stem = re.sub(r"[/\\:]", "--", sample.name)
+                stem += f".{'ab'[number]}" * (len(scorers) > 1)
+                Path(error_images).mkdir(parents=True, exist_ok=True)
+                write_image(Path(error_images, f"{stem}.error.png"), picture())
         if progress:
-            progress(index + 1, len(samples))
-    for index in scorer.baseline_alignments:
-        scorer.add_baseline(index, _read(samples, index, {"depth", "disparity"}))
-    return scorer.report(samples.notes if isinstance(samples, Dataset) else ())
+            progress(done, len(samples))
+    if any(scorer.has_baseline for scorer in scorers):
+        for sample in _checked(samples, truths):
+            for row, protocol in rules.protocols(sample.benchmark).items():
+                for scorer in scorers:
+                    scorer.add_baseline(sample, protocol, row)
+    notes = samples.notes if isinstance(samples, Dataset) else ()
+    return [scorer.report(sample.benchmark, notes) for scorer in scorers]
 
 
-def _as_sequence(samples: Iterable[Sample] | str | os.PathLike[str]) -> Sequence[Sample]:
+def _score_sample(sample: Sample, scorers: list[Scorer], rules: _Rules) -> list[Picture | None]:
+    protocols = rules.protocols(sample.benchmark)
+    shown = next(iter(protocols.values())).shown
+    for scorer in scorers:
+        if isinstance(scorer.model, SavedPredictions) and sample.benchmark.startswith("kitti"):
+            scorer.model.png_scale = 256
+    predictions = [scorer.predict(sample, shown) for scorer in scorers]
+    pictures = [
+        scorer.add_disparity(sample, prediction)
+        if scorer.is_stereo and prediction.disparity is not None and sample.disparity is not None
+        else None
+        for scorer, prediction in zip(scorers, predictions, strict=True)
+    ]
+    # Without depth of its own, a pair's disparity scores already say everything.
+    if sample.benchmark == "diw" or (sample.depth is None and all(pictures)):
+        if chosen := [name for name, value in vars(rules).items() if value is not None]:
+            raise InputError(
+                f"{chosen[0]} is for scores of depth, and sample {sample.name} has no depth to "
+                "score against. Leave it out."
+            )
+        for scorer, prediction in zip(scorers, predictions, strict=True):
+            if sample.benchmark == "diw":
+                scorer.add_ordered_pairs(sample, prediction)
+        return pictures
+    for row, protocol in protocols.items():
+        truth = Truth.of(sample, protocol)
+        assert truth is not None
+        alignment = rules.alignment(sample, predictions, truth)
+        for number, scorer in enumerate(scorers):
+            picture = scorer.add_depth(sample, predictions[number], truth, alignment, row)
+            pictures[number] = pictures[number] or picture
+    return pictures
+
+
+def _checked(samples: Sequence[Sample], layers: set[str]) -> Iterator[Sample]:
+    """Samples that can be scored together, each with a name of its own."""
+    taken, benchmarks = set[str](), set[str]()
+    for index in range(len(samples)):
+        sample = samples.read(index, layers) if isinstance(samples, Dataset) else samples[index]
+        name = sample.name or str(index)
+        name = f"{name} ({index})" if name in taken else name
+        taken.add(name)
+        benchmarks.add(sample.benchmark or "other data")
+        if len(benchmarks) > 1:
+            sets = " and ".join(sorted(benchmarks))
+            raise InputError(f"The samples mix {sets}, whose protocols differ. Score each alone.")
+        if sample.depth is None and sample.disparity is None and sample.benchmark != "diw":
+            raise InputError(f"Sample {name} has no ground truth. Use a set's training part.")
+        yield replace(sample, name=name)
+
+
+def _as_sequence(samples: Iterable[Sample] | Location) -> Sequence[Sample]:
     if isinstance(samples, str | os.PathLike):
         return open_dataset(samples)
     return cast("Sequence[Sample]", samples) if isinstance(samples, Sequence) else list(samples)
 
 
-def _read(samples: Sequence[Sample], index: int, layers: set[str]) -> Sample:
-    return samples.read(index, layers) if isinstance(samples, Dataset) else samples[index]
-
-
-@dataclass
-class _Scorer:
-    """One evaluation in progress. It keeps a few numbers an image, never the maps."""
-
-    model: Estimator
-    protocol: str | None
-    alignment: Alignment | None
-    max_depth: float | None
-    error_images: Path | None
-    benchmark: str = ""
-    names: dict[int, str] = field(default_factory=dict)
-    taken: set[str] = field(default_factory=set)
-    seconds: list[float] = field(default_factory=list)
-    measured: list[tuple[str, Measurement]] = field(default_factory=list)
-    mean_maps: dict[str, MeanMap] = field(default_factory=lambda: defaultdict(MeanMap))
-    baseline_alignments: dict[int, Alignment] = field(default_factory=dict)
-
-    @property
-    def is_stereo(self) -> bool:
-        return self.model.views == 2
-
-    @property
-    def layers(self) -> set[str]:
-        return {"depth", "disparity"} | ({"right", "occluded"} if self.is_stereo else set())
-
-    def add(self, index: int, sample: Sample) -> None:
-        name = self._admit(index, sample)
-        protocols = self._protocols()
-        prediction = self._predict(name, sample, protocols[0])
-        scores: list[Measurement] = []
-        picture: Callable[[], Image] | None = None
-        estimate, truth = prediction.disparity, sample.disparity
-        if self.is_stereo and estimate is not None and truth is not None:
-            scores += score_disparity(estimate, truth, sample)
-            picture = partial(pictures.disparity_picture, sample.left, estimate, truth)
-        if pairs := sample.meta.get("pairs") if sample.benchmark == "diw" else None:
-            scores.append(_score_pairs(prediction, np.array(pairs)))
-        # Without depth of its own, a pair's disparity scores already say everything.
-        elif sample.depth is not None or not scores:
-            for protocol in protocols:
-                score, draw = self._score_depth(index, sample, prediction, protocol)
-                scores.append(score)
-                picture = picture or draw
-        self.measured += [(name, score) for score in scores]
-        if self.error_images and picture:
-            self.error_images.mkdir(parents=True, exist_ok=True)
-            stem = re.sub(r"[/\\:]", "--", name)
-            write_image(self.error_images / f"{stem}.error.png", picture())
-
-    def add_baseline(self, index: int, sample: Sample) -> None:
-        alignment = self.baseline_alignments[index]
-        for protocol in self._protocols():
-            if truth := Truth.of(sample, protocol):
-                fitted = truth.fitted(self.mean_maps[protocol.name].without(truth), alignment)
-                score = truth.measure(self._row("constant map", protocol), fitted, alignment)
-                self.measured.append((self.names[index], score))
-
-    def report(self, notes: tuple[str, ...]) -> Report:
-        if not self.names:
-            raise InputError("There are no samples to score. Check the dataset and its split.")
-        seconds, rows = statistics.median(self.seconds), gather(self.measured)
-        return Report(self.model.name, self.benchmark, len(self.names), seconds, rows, notes)
-
-    def _admit(self, index: int, sample: Sample) -> str:
-        """A unique name for a sample that can be scored beside the ones before it."""
-        name = sample.name or str(index)
-        name = f"{name} ({index})" if name in self.taken else name
-        if self.names and sample.benchmark != self.benchmark:
-            sets = " and ".join(each or "other data" for each in (self.benchmark, sample.benchmark))
-            raise InputError(f"The samples mix {sets}, whose protocols differ. Score each alone.")
-        if sample.depth is None and sample.disparity is None and sample.benchmark != "diw":
-            raise InputError(f"Sample {name} has no ground truth. Use a set's training part.")
-        if self.is_stereo and sample.right is None:
-            raise InputError(
-                f"{self.model.name} is a stereo model, and sample {name} has one view. "
-                "Use a single-image model, or a dataset of pairs."
-            )
-        self.benchmark, self.names[index] = sample.benchmark, name
-        self.taken.add(name)
-        return name
-
-    def _protocols(self) -> list[DepthProtocol]:
-        protocols = protocols_for(self.benchmark, self.protocol)
-        return [replace(each, far=self.max_depth or each.far) for each in protocols]
-
-    def _row(self, name: str, protocol: DepthProtocol) -> str:
-        return name if len(self._protocols()) == 1 else f"{name}, {protocol.name}"
-
-    def _predict(self, name: str, sample: Sample, protocol: DepthProtocol) -> Prediction:
-        shown = sample.left[slices(protocol.shown, sample.left.shape)]
-        start = time.perf_counter()
-        try:
-            if self.is_stereo:
-                prediction = self.model.predict(shown, sample.right, rig=sample.rig)
-            else:
-                prediction = self.model.predict(shown)
-        except InputError as error:
-            raise InputError(f"Sample {name}: {error}") from error
-        self.seconds.append(time.perf_counter() - start)
-        for values in prediction.depth, prediction.disparity:
-            if values is not None and values.shape != shown.shape[:2]:
-                raise InputError(
-                    f"{self.model.name} gave a map of shape {values.shape} for sample {name}. "
-                    f"It must have the image's, {shown.shape[:2]}."
-                )
-        return prediction
-
-    def _score_depth(
-        self, index: int, sample: Sample, prediction: Prediction, protocol: DepthProtocol
-    ) -> tuple[Measurement, Callable[[], Image]]:
-        truth = Truth.of(sample, protocol)
-        assert truth is not None
-        # A rig puts a stereo result in the truth's own unit, metres or not.
-        same_unit = self.is_stereo and sample.rig is not None and prediction.kind == truth.kind
-        needed = Alignment.NONE if same_unit else alignment_for(prediction.kind, truth.kind)
-        alignment = self.alignment or needed
-        estimate = truth.matching(prediction.depth)
-        fitted = truth.fitted(estimate, alignment)
-        score = truth.measure(self._row("depth", protocol), fitted, alignment)
-        if not self.is_stereo:
-            score.tally.update(truth.structure(estimate, fitted))
-            self.mean_maps[protocol.name].add(truth)
-            unscaled = alignment is Alignment.NONE
-            self.baseline_alignments[index] = Alignment.MEDIAN if unscaled else alignment
-        score.tally["coverage"] = metrics.percentage(~np.isnan(estimate[truth.scored]))
-
-        def draw() -> Image:
-            image = sample.left[slices(protocol.crop, sample.left.shape)]
-            return pictures.depth_picture(resample(image, fitted.shape), fitted, truth.depth)
-
-        return score, draw
-
-
-def _score_pairs(prediction: Prediction, pairs: np.ndarray) -> Measurement:
-    first, second = (prediction.depth[pairs[:, at], pairs[:, at + 1]] for at in (0, 2))
-    tally = {"WHDR": metrics.order_errors(first, second, pairs[:, 4] > 0)}
-    return Measurement(
-        "order", "DIW's pairs at the image's size, ties wrong", tally, Averaging.POOLED
-    )
+def _as_model(model: Any, kind: str | None) -> Estimator | PlainModel:
+    if holds_predictions(model):
+        return SavedPredictions(Path(model), kind)
+    if callable(model) and not hasattr(model, "views"):
+        return Function(model, kind)
+    model = load(model) if isinstance(model, str | os.PathLike) else model
+    if kind is not None:
+        raise InputError(f"{model.name} states its own kind. Leave kind out.")
+    return model

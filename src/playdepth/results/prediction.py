@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playdepth.core.depth_map import DepthMap
-from playdepth.geometry import Kind
-from playdepth.geometry.arrays import Map
-from playdepth.geometry.scaling import fit_depth
+from playdepth.geometry import Camera, Kind
+from playdepth.geometry.arrays import Image, Map
+from playdepth.geometry.scaling import depth_from_inverse, fit_depth
 from playdepth.results.layers import files_for, write
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
@@ -25,6 +25,37 @@ type Pixel = tuple[float, float]
 @dataclass(frozen=True, eq=False)
 class Prediction(DepthMap):
     """A depth map, with what its user does next: bring it to metres, and save it."""
+
+    @classmethod
+    def from_depth(
+        cls, image: Image, depth: NDArray[Any], kind: Kind | str, *, camera: Camera | None = None
+    ) -> Self:
+        """Another model's (H, W) map, in which larger is farther. No pixel counts as measured."""
+        depth = np.asarray(depth, np.float32)
+        if depth.shape != image.shape[:2]:
+            raise InputError(
+                f"The map has shape {depth.shape}, but the image has {image.shape[:2]}. "
+                "Give a map of the image's size."
+            )
+        confidence, measured = np.ones_like(depth), np.zeros(depth.shape, bool)
+        return cls(image, depth, Kind(kind), confidence, measured, camera=camera)
+
+    @classmethod
+    def from_inverse(
+        cls,
+        image: Image,
+        inverse: NDArray[Any],
+        kind: Kind | str = Kind.AFFINE_INVERSE,
+        *,
+        camera: Camera | None = None,
+    ) -> Self:
+        """Another model's inverse depth, as MiDaS gives it: larger is nearer, and 0 is sky."""
+        inverse = np.asarray(inverse, np.float32)
+        known = inverse[np.isfinite(inverse)]
+        if kind == Kind.AFFINE_INVERSE and (known < 0).any():
+            # The shift is unknown anyway, so take one that leaves every pixel in front.
+            inverse = inverse - known.min() + np.ptp(known) / 100
+        return cls.from_depth(image, depth_from_inverse(inverse), kind, camera=camera)
 
     def in_metres(self, known: Mapping[Pixel, float] | NDArray[Any]) -> Self:
         """The same result in metres, from known depths along the camera's axis.
@@ -64,9 +95,10 @@ class Prediction(DepthMap):
         """Write files, all of them or none, and return their paths.
 
         `save("out", "depth.npy", "mesh.glb")` writes `out/<stem>.depth.npy` and so on; with no
-        layers, it writes the usual ones. `save("scene.ply")` writes that one file.
+        layers, it writes the usual ones. `save("scene.ply")` writes that one file. A named
+        16-bit PNG warns of values that it cannot hold, and is refused if that is most of them.
         """
-        files = files_for(self, Path(target), layers, stem)
+        files = files_for(self, Path(target), layers, stem, min_confidence)
         write(self, files, min_confidence=min_confidence)
         return list(files)
 
