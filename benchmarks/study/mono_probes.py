@@ -14,7 +14,7 @@ from playdepth import Sample, evaluate, open_dataset
 from playdepth.estimators.interface import Estimator
 from playdepth.geometry.arrays import Image, Map
 from playdepth.models.network_input import fit_image
-from playdepth.training.frames import fit_map
+from playdepth.training.augmentation.windows import fit_map
 from playdepth.world import camera_effects
 
 FRAMES = 150
@@ -26,7 +26,9 @@ _SURFACE, _MARGIN = 22, 5  # the side of a flat window, and how much of its rim 
 def score_views(model: Estimator, views: Path) -> dict[str, float]:
     samples, tints = _held_out(views), cycle(_TINTS)
     report = evaluate(model, samples, max_depth=CAP)
-    tinted = _changed(samples, lambda image: camera_effects.develop(image, tint=next(tints)))
+    tinted = _changed(
+        samples, lambda image: camera_effects.develop(image, gain=np.power(next(tints), 1 / 2.2))
+    )
     blurred = _changed(samples, lambda image: camera_effects.defocus(image, _BLUR))
     leaks = [leak for sample in samples if (leak := brightness_leak(model, sample)) is not None]
     return {

@@ -44,7 +44,8 @@ def test_the_card_picks_the_estimator_and_maps_come_back_at_full_size(shape, tmp
     image = np.zeros(shape, np.uint8)
     image[:, shape[1] // 2 :] = 255
     depth = model.predict(image).depth
-    assert (model.name, depth.shape, depth.dtype) == ("gfd", shape, np.float32)
+    assert (depth.shape, depth.dtype) == (shape, np.float32)
+    assert model.name == f"{tmp_path.name}/model.onnx"
     assert depth[0, -1] / depth[0, 0] == pytest.approx(np.e, rel=0.1)
 
 

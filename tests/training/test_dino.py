@@ -16,11 +16,12 @@ from playdepth.models.modelfile import read_card, read_graph
 from playdepth.mono.encoder import read_encoder
 from playdepth.runtime.errors import InputError, PlaydepthError
 from playdepth.training.export import load_weights
-from playdepth.training.networks.dino import Sharpener
-from playdepth.training.networks.vit import Encoder
+from playdepth.training.networks.dino import ConvexUpsampler
+from playdepth.training.networks.vit import VisionTransformer
 from playdepth.training.recipe import read_recipe
 from playdepth.training.run import train
 from playdepth.training.tasks import make_task
+from tests.training.rays import check_camera_follows
 
 TINY = {"layers": [1, 2], "width": 64, "blocks": 1, "cells": [4, 3]}
 
@@ -63,7 +64,7 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 def test_our_encoder_equals_the_one_in_transformers(reference, encoder):
-    ours = Encoder.frozen(read_encoder(encoder / "model.safetensors")[0])
+    ours = VisionTransformer.frozen(read_encoder(encoder / "model.safetensors")[0])
     images = torch.rand(2, 3, 42, 98)
     mean, std = (torch.tensor(each)[:, None, None] for each in (IMAGENET_MEAN, IMAGENET_STD))
     theirs = reference((images - mean) / std, output_hidden_states=True).hidden_states[1:]
@@ -72,10 +73,10 @@ def test_our_encoder_equals_the_one_in_transformers(reference, encoder):
 
 
 def test_pixels_cannot_print_into_flat_depth():
-    sharpener = Sharpener()
-    for parameter in sharpener.parameters():
+    upsampler = ConvexUpsampler()
+    for parameter in upsampler.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
-    maps = sharpener(
+    maps = upsampler(
         torch.full((1, 1, 4, 6), 0.7), torch.randn(1, 96, 4, 6), torch.rand(1, 3, 32, 48)
     )
     assert maps.log_depth.shape == (1, 32, 48)
@@ -116,7 +117,7 @@ def test_the_prepared_graph_matches_torch(model, int8, tolerance):
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (301, 17), (481, 643)])
 def test_maps_have_the_size_of_any_image(model, shape):
     image = np.random.default_rng(0).integers(0, 256, (*shape, 3), dtype=np.uint8)
-    result = playdepth.load(model).predict(image)
+    result = playdepth.load(model).estimate(image, None)
     assert result.depth.shape == result.confidence.shape == shape
     assert result.depth.dtype == result.confidence.dtype == np.float32
     assert (result.depth > 0).all()
@@ -128,7 +129,7 @@ def test_once_prepared_it_needs_neither_the_encoder_nor_torch(model, monkeypatch
     monkeypatch.delenv("PLAYDEPTH_ENCODER")
     script = (
         "import sys, numpy, playdepth\n"
-        "playdepth.load(sys.argv[1]).predict(numpy.zeros((9, 9, 3), 'uint8'))\n"
+        "playdepth.load(sys.argv[1]).estimate(numpy.zeros((9, 9, 3), 'uint8'), None)\n"
         "assert not {'torch', 'huggingface_hub'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, model], check=True, env=os.environ)
@@ -155,7 +156,7 @@ def test_a_half_precision_encoder_is_taken_and_another_is_not(
     with pytest.raises(InputError, match="damaged"):
         playdepth.load(model, encoder=tmp_path)
     save_file({name: each.astype(np.float16) for name, each in weights.items()}, path)
-    assert playdepth.load(model, encoder=tmp_path).name == "dino"
+    assert playdepth.load(model, encoder=tmp_path).kind == Kind.SCALE
 
 
 def _zero_the_middle(path):
@@ -166,10 +167,10 @@ def _zero_the_middle(path):
 
 def test_a_damaged_cache_is_made_again(model, empty_cache):
     image = np.random.default_rng(0).integers(0, 256, (20, 30, 3), dtype=np.uint8)
-    before = playdepth.load(model).predict(image).depth
+    before = playdepth.load(model).estimate(image, None).depth
     [prepared] = (empty_cache / "dino").iterdir()
     _zero_the_middle(prepared)
-    np.testing.assert_array_equal(playdepth.load(model).predict(image).depth, before)
+    np.testing.assert_array_equal(playdepth.load(model).estimate(image, None).depth, before)
 
 
 def test_cached_features_are_the_encoders_and_are_made_once(frames, empty_cache):
@@ -194,12 +195,17 @@ def test_gradients_stay_finite_under_autocast_whatever_the_truth(depth):
     network = task.network()
     images = torch.randint(0, 256, (2, 48, 64, 3), dtype=torch.uint8)
     examples = {"image": images, "depth": torch.full((2, 48, 64), depth, dtype=torch.float16)}
-    batch = task.prepare(examples, training=True)
+    batch = task.prepare(examples | {"intrinsics": torch.ones(2, 4)}, training=True)
     with torch.autocast("cpu", torch.bfloat16):
         task.loss(network, batch)["loss"].backward()
     trained = [each for each in network.parameters() if each.requires_grad]
     assert all(each.grad.isfinite().all() for each in trained)
     assert not any(each.requires_grad for each in network.encoder.parameters())
+
+
+@pytest.mark.parametrize("variants", [0, 2])
+def test_the_camera_follows_the_augmentation(variants):
+    check_camera_follows(make_task("dino", TINY | {"cached_variants": variants}))
 
 
 def test_adapters_cannot_train_from_cached_features():
@@ -210,5 +216,6 @@ def test_adapters_cannot_train_from_cached_features():
 def test_a_step_stays_on_its_device_and_never_waits_for_a_value():
     task = make_task("dino", TINY | {"adapter_rank": 2})
     images, depth = torch.zeros(2, 48, 64, 3, dtype=torch.uint8), torch.ones(2, 48, 64).half()
-    batch = task.prepare({"image": images.to("meta"), "depth": depth.to("meta")}, training=True)
+    examples = {"image": images, "depth": depth, "intrinsics": torch.ones(2, 4)}
+    batch = task.prepare({name: each.to("meta") for name, each in examples.items()}, training=True)
     assert task.loss(task.network().to("meta"), batch)["loss"].is_meta

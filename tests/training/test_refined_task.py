@@ -5,10 +5,10 @@ import torch
 
 from playdepth import Camera, Rig, Sample
 from playdepth.models.modelfile import ModelFile
+from playdepth.training.augmentation.stereo import pair_of, reframed
 from playdepth.training.export import load_weights
 from playdepth.training.recipe import read_recipe
 from playdepth.training.run import train
-from playdepth.training.stereo_faults import pair_of, reframed
 from playdepth.training.tasks import make_task
 from tests.stereo.pairs import with_card
 
@@ -35,6 +35,21 @@ def test_an_augmented_right_view_still_warps_onto_the_left(sample, seed):
         return cv2.absdiff(warped, pair.left)[~pair.occluded].mean()
 
     assert misfit(0) < min(misfit(-1), misfit(1))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_camera_follows_the_augmentation(seed):
+    # A cone of disparity has its tip on the optical axis, and its slope gives the focal length.
+    rig = Rig.parallel(Camera(80, 90, 70, 40, 128, 96), 0.1, doffs=-6)
+    y, x = np.mgrid[:96, :128].astype(np.float32)
+    left, right = (8 + np.hypot((x - cx) / 80, (y - 40) / 90) for cx in (70, 64))
+    image = np.zeros((96, 128, 3), np.uint8)
+    truth = {"disparity": left, "right_depth": rig.depth(right)}
+    sample = Sample(image, image, camera=rig.left, rig=rig, **truth)
+    pair = reframed(pair_of(sample, mirrored=seed % 2), (90, 60), np.random.default_rng(seed))
+    across, down = pair.camera.rays(60, 90)
+    expected = (8 + np.hypot(across, down[:, None])) * pair.camera.fx / 80
+    np.testing.assert_allclose(pair.disparity, expected, atol=0.025)
 
 
 def batch_of(task, sample):

@@ -86,7 +86,7 @@ def test_tensorboard_gets_curves_and_pictures(trained):
 def test_the_model_file_runs_without_torch(trained):
     script = (
         "import sys, numpy, playdepth;"
-        "playdepth.load(sys.argv[1]).predict(numpy.zeros((1, 700), numpy.uint8));"
+        "playdepth.load(sys.argv[1]).predict(numpy.arange(256, dtype='uint8')[None]);"
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, trained / "model.onnx"], check=True)

@@ -1,5 +1,7 @@
 """The study's probes give the known answer for models whose behaviour is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -10,6 +12,7 @@ from benchmarks.study.stereo_probes import random_dot_step
 from playdepth import Kind, Sample
 from playdepth.mono.pipeline import Estimate, MonoEstimator
 from playdepth.training.tasks import make_task
+from tests.datasets.made import boxes
 
 WALL = Sample(np.full((96, 128, 3), 100, np.uint8), depth=np.full((96, 128), 3, np.float32))
 
@@ -32,8 +35,9 @@ def test_the_leak_is_local_brightness_and_not_a_change_of_scale():
 
 def test_ripple_sees_a_checkerboard_and_not_a_slope():
     y, x = np.indices((96, 128), np.float32)
-    assert ripple(Formula(lambda _: 0.01 * ((x + y) % 2)), WALL) == pytest.approx(4, abs=0.01)
-    assert ripple(Formula(lambda _: 0.01 * x), WALL) < 0.05
+    wall = replace(WALL, left=boxes(height=96, width=128).left)
+    assert ripple(Formula(lambda _: 0.01 * ((x + y) % 2)), wall) == pytest.approx(4, abs=0.01)
+    assert ripple(Formula(lambda _: 0.01 * x), wall) < 0.05
 
 
 def test_a_matcher_finds_the_whole_step_in_random_dots():

@@ -25,6 +25,11 @@ MODELS = {
     "dino": "playdepth.mono.dino:Dino",
     "depth-anything": "playdepth.mono.depth_anything:DepthAnything",
 }
+# Likewise, for models that exist only as a user's file.
+_CUSTOM = {
+    "custom-mono": "playdepth.estimators.custom:CustomMono",
+    "custom-stereo": "playdepth.estimators.custom:CustomStereo",
+}
 _TRANSFORMERS = "playdepth.mono.huggingface:HuggingFaceModel"
 DEFAULT_STEREO = "refined"
 DEFAULT_MONO = "dino"
@@ -41,13 +46,18 @@ def load(model: str | os.PathLike[str], **options: Any) -> Estimator:
     elif name not in MODELS:
         path = model_path(name)
         name, options = read_card(path).model, options | {"weights": path}
-        if name not in MODELS:
+        if name not in MODELS | _CUSTOM:
             raise InputError(f"{path} holds a model named {name!r}, which needs a newer playdepth.")
-    build = resolve_name(MODELS.get(name, _TRANSFORMERS))
+    build = resolve_name((MODELS | _CUSTOM).get(name, _TRANSFORMERS))
     known = inspect.signature(build).parameters
     if unknown := sorted(set(options) - set(known)):
         raise InputError(f"{name} has no option {unknown[0]!r}. It takes {', '.join(known)}.")
-    return build(**options)
+    estimator = build(**options)
+    if weights := options.get("weights"):
+        # Results carry this name, and must not pass for the shipped model's.
+        path = Path(weights).absolute()
+        estimator.name = f"{path.parent.name}/{path.name}" if path.stem == "model" else path.name
+    return estimator
 
 
 def _is_for_transformers(name: str) -> bool:

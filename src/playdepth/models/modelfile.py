@@ -38,7 +38,7 @@ class ModelFile(Graph):
         model: str,
         weights: str | os.PathLike[str] | None,
         *,
-        inputs: Collection[str] = (RGB, "sgm-features/1"),
+        inputs: Collection[str] = (RGB,),
         threads: int | None = None,
     ) -> Self:
         """The file `weights`, by default the shipped one, for a `model` that can make `inputs`."""
@@ -96,7 +96,7 @@ def _check_without_checksum(graph: ModelProto, card: Card, path: Path) -> None:
         is_weight = tensor.dims and tensor.data_type in (tensor.FLOAT, tensor.FLOAT16)
         if is_weight and tensor.data_location != tensor.EXTERNAL:
             try:
-                sound = (np.abs(to_array(tensor).astype(np.float32)) < _LARGEST_WEIGHT).all()
+                sound = float(np.abs(to_array(tensor)).max(initial=0)) < _LARGEST_WEIGHT
             except ValueError:  # its shape and its bytes disagree
                 sound = False
             if not sound:

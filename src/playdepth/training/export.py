@@ -13,7 +13,7 @@ from torch import nn
 
 from playdepth.models.card import Card
 from playdepth.models.modelfile import read_graph, write_graph
-from playdepth.runtime.errors import InputError
+from playdepth.runtime.errors import InputError, PlaydepthError
 from playdepth.training.task import Export
 
 _HALF = ":float16"  # ends the name of a weight that is stored at half precision
@@ -27,7 +27,14 @@ def write_model(
     network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
     for parameter in network.parameters():
         parameter.data = parameter.data.clone(memory_format=torch.contiguous_format)
-    model = _trace(network, export)
+    try:
+        model = _trace(network, export)
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise PlaydepthError(
+            f"torch cannot export this network to ONNX: {cause}\nThe checkpoint is kept. "
+            "Mend the network's forward, then run the same command."
+        ) from error
     graph, weights = model.graph, network.state_dict()
 
     stored = [t for t in graph.initializer if not (export.omit and t.name.startswith(export.omit))]

@@ -18,7 +18,7 @@ import torch
 from lightning.fabric import Fabric
 from torch import Tensor, nn
 
-from playdepth.runtime.errors import PlaydepthError
+from playdepth.runtime.errors import InputError, PlaydepthError
 from playdepth.training.data import TrainingData
 from playdepth.training.folder import RunFolder
 from playdepth.training.recipe import Recipe
@@ -32,7 +32,7 @@ _LOG_SECONDS = 3.0  # reading a loss waits for the GPU, so it is done seldom
 
 
 @dataclass
-class Status:
+class LoopState:
     """What a checkpoint holds beside the weights and the optimiser."""
 
     step: int = 0
@@ -70,20 +70,25 @@ class Loop:
         self.optimizer = torch.optim.AdamW(
             self.parameters, recipe.rate, weight_decay=recipe.weight_decay, fused=True
         )
-        self.status = Status()
+        self.status = LoopState()
         self.kept: dict[str, Tensor] | None = None
         self._skips = torch.zeros((), device=fabric.device)
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
-        self.network.load_state_dict(checkpoint["network"])
+        try:
+            self.network.load_state_dict(checkpoint["network"])
+        except RuntimeError as error:
+            raise InputError(
+                f"{self.folder.path} holds a run of another network. Train into another folder."
+            ) from error
         self.optimizer.load_state_dict(checkpoint["optimizer"])
         for weight, state in self.optimizer.state.items():
             # The fused step needs its weight's memory layout, which differs between devices.
             for moment in ("exp_avg", "exp_avg_sq"):
                 state[moment] = torch.empty_like(weight).copy_(state[moment])
-        self.status, self.kept = Status(**checkpoint["status"]), checkpoint["kept"]
+        self.status, self.kept = LoopState(**checkpoint["status"]), checkpoint["kept"]
 
-    def run(self, data: TrainingData, show: Progress | None = None) -> Status:
+    def run(self, data: TrainingData, show: Progress | None = None) -> LoopState:
         recipe, status, fabric = self.recipe, self.status, self.fabric
         objective = fabric.setup_module(self.objective) if fabric.world_size > 1 else self.objective
         batches = data.batches(recipe, status.step, fabric.global_rank, fabric.world_size)

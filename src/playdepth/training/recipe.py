@@ -92,6 +92,14 @@ class Recipe(Settings):
             raise ValueError("give the run a length, in steps or minutes")
         return self
 
+    def unused(self) -> dict[str, bool]:
+        return {
+            "decay": self.schedule != "step",
+            "decay_every": self.schedule != "step",
+            "copies": not self.hold,
+            "echo_lag": not self.echoes,
+        }
+
 
 def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.yaml"))

@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import torch
 from lightning.fabric import Fabric
 from lightning.fabric.plugins.environments import LightningEnvironment
 from lightning.fabric.strategies import DDPStrategy
+from torch import nn
 
 from playdepth import __version__
 from playdepth.estimators.by_name import model_path
@@ -19,7 +21,7 @@ from playdepth.runtime.errors import InputError, naming_a_full_disk
 from playdepth.training.data import TrainingData
 from playdepth.training.export import load_weights, write_model
 from playdepth.training.folder import RunFolder
-from playdepth.training.loop import Loop, Progress, Status
+from playdepth.training.loop import Loop, LoopState, Progress
 from playdepth.training.recipe import Recipe
 from playdepth.training.task import Export, Task
 from playdepth.training.tasks import make_task
@@ -29,12 +31,14 @@ def train(
     recipe: Recipe,
     folder: str | os.PathLike[str],
     *,
+    network: nn.Module | Callable[[], nn.Module] | None = None,
     progress: Progress | None = None,
     data: TrainingData | None = None,
 ) -> Path | None:
     """Train in `folder`, or resume the run that is there, and return its model file.
 
-    Under DDP only the first process writes the file; the others return None.
+    The custom presets need the user's `network`, or what builds it. Under DDP only the first
+    process writes the file; the others return None.
     """
     task = make_task(recipe.model, recipe.options)
     recipe = recipe.model_copy(update={"options": task.options.model_dump(mode="json")})
@@ -43,7 +47,11 @@ def train(
     checkpoint = fabric.broadcast(run.read_checkpoint() if run.writer else None)
 
     torch.manual_seed(recipe.seed)
-    network, earlier = task.network(), []
+    if network is None:
+        network = task.network()
+    else:
+        network = task.adopt(network if isinstance(network, nn.Module) else network())
+    earlier = []
     if recipe.init:
         start = model_path(recipe.init)
         card = read_card(start)
@@ -87,7 +95,7 @@ def _launch(recipe: Recipe) -> Fabric:
     return fabric
 
 
-def _training(status: Status, fabric: Fabric) -> dict[str, Any]:
+def _training(status: LoopState, fabric: Fabric) -> dict[str, Any]:
     if fabric.device.type == "cuda":
         hardware = torch.cuda.get_device_name(fabric.device)
     else:

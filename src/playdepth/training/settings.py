@@ -14,6 +14,10 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    def unused(self) -> dict[str, bool]:
+        """For each key that depends on others, whether they leave it without effect."""
+        return {}
+
     @classmethod
     def checked(cls, values: Mapping[str, Any], where: str) -> Self:
         """The settings, or an InputError that names `where` they came from and the first fault."""

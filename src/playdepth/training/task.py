@@ -12,6 +12,7 @@ from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Image
 from playdepth.models.network_input import RGB
+from playdepth.runtime.errors import InputError
 from playdepth.training.settings import Settings as Settings
 
 type Example = dict[str, np.ndarray]
@@ -59,9 +60,13 @@ class Task[OptionsT: Settings](ABC):
     def __init__(self, options: OptionsT) -> None:
         self.options = options
 
-    @abstractmethod
     def network(self) -> nn.Module:
         """A fresh network. Its `forward` is the graph in the model file."""
+        raise InputError("This recipe trains a network of your own. Give --network FILE.py:NAME.")
+
+    def adopt(self, network: nn.Module) -> nn.Module:
+        """What a task that has no `network` trains in its place, given the user's."""
+        raise InputError("Only the presets custom-mono and custom-stereo take a network.")
 
     @abstractmethod
     def example(

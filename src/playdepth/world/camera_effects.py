@@ -1,11 +1,12 @@
 """What a real camera does to a picture: for rendered frames, and as training augmentation.
 
 Each effect is a function of an RGB uint8 image and its strength. `CameraEffects` draws the
-strengths. None of them moves a pixel, so depth and disparity stay valid.
+strengths, as a `Shot`. None of them moves a pixel, so depth and disparity stay valid.
 """
 
 import math
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -16,20 +17,24 @@ from playdepth.geometry.arrays import Image
 _DISPLAY_GAMMA = 2.2
 
 
-def develop(
-    image: Image, *, stops: float = 0.0, tint: ArrayLike = (1, 1, 1), gamma: float = 1.0
-) -> Image:
-    """Change the exposure by `stops`, scale linear RGB by `tint`, and bend the tones by `gamma`."""
-    levels = np.linspace(0, 1, 256)[:, None]
-    linear = levels**_DISPLAY_GAMMA * 2.0**stops * np.asarray(tint)
-    table = np.minimum(linear, 1) ** (gamma / _DISPLAY_GAMMA)
+def tone_curve(values: Any, gain: Any, gamma: Any) -> Any:
+    """Exposure and contrast for display values in [0, 1], as NumPy arrays or torch tensors."""
+    return (values * gain).clip(0, 1) ** gamma
+
+
+def develop(image: Image, *, gain: ArrayLike, gamma: float = 1.0) -> Image:
+    """The image through `tone_curve`, with a `gain` for each of red, green and blue."""
+    table = tone_curve(np.linspace(0, 1, 256)[:, None], np.asarray(gain), gamma)
     return np.asarray(cv2.LUT(image, np.rint(255 * table).astype(np.uint8)[None]))
 
 
+def saturation_matrix(amount: float) -> np.ndarray:
+    """Scales a colour's distance from grey: 0 gives grey, and 1 changes nothing."""
+    return amount * np.eye(3) + (1 - amount) * np.array([[0.299, 0.587, 0.114]])
+
+
 def saturate(image: Image, amount: float) -> Image:
-    """Scale each pixel's distance from grey: 0 gives grey, and 1 changes nothing."""
-    mixing = amount * np.eye(3) + (1 - amount) * np.array([[0.299, 0.587, 0.114]])
-    return np.asarray(cv2.transform(image, mixing))
+    return np.asarray(cv2.transform(image, saturation_matrix(amount)))
 
 
 def defocus(image: Image, sigma: float) -> Image:
@@ -63,6 +68,40 @@ def compress(image: Image, quality: int) -> Image:
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
 
 
+class Shot(NamedTuple):
+    """One picture's effects, in a camera's order. Each is the argument of a function above."""
+
+    defocus: float
+    streak: float
+    angle: float
+    gain: np.ndarray
+    gamma: float
+    saturation: float
+    noise: float
+    quality: int | None
+
+    def take(self, image: Image, rng: np.random.Generator) -> Image:
+        image = develop(self._blurred(image), gain=self.gain, gamma=self.gamma)
+        if self.saturation != 1:
+            image = saturate(image, self.saturation)
+        if self.noise:
+            image = add_noise(image, self.noise, rng)
+        return compress(image, self.quality) if self.quality else image
+
+    def point_spread(self) -> np.ndarray | None:
+        """The kernel of its blur, if it has any."""
+        if not self.defocus and self.streak <= 1:
+            return None
+        reach = math.ceil(2 * self.defocus + self.streak / 2)
+        point = np.pad(np.ones((1, 1), np.float32), 2 * reach)
+        kernel = self._blurred(point)[reach:-reach, reach:-reach]
+        return kernel / kernel.sum()
+
+    def _blurred(self, image: np.ndarray) -> np.ndarray:
+        image = defocus(image, self.defocus)
+        return motion_blur(image, self.streak, self.angle) if self.streak > 1 else image
+
+
 @dataclass(frozen=True)
 class CameraEffects:
     """The strongest that each effect may be drawn; 0 turns one off."""
@@ -88,33 +127,31 @@ class CameraEffects:
 
     def __call__(self, image: Image, rng: np.random.Generator) -> Image:
         """One view through a random camera."""
-        return self._shoot(image, rng.uniform(-1, 1, 11), rng)
+        return self.draw(rng).take(image, rng)
+
+    def draw(self, rng: np.random.Generator) -> Shot:
+        return self._shot(rng.uniform(-1, 1, 11))
 
     def pair(self, left: Image, right: Image, rng: np.random.Generator) -> tuple[Image, Image]:
         """Both views through nearly the same random camera, each with noise of its own."""
         draws = rng.uniform(-1, 1, 11)
         right_draws = draws.copy()
         right_draws[:5] += self.mismatch * rng.uniform(-1, 1, 5)
-        return self._shoot(left, draws, rng), self._shoot(right, right_draws, rng)
+        return self._shot(draws).take(left, rng), self._shot(right_draws).take(right, rng)
 
-    def _shoot(self, image: Image, draws: np.ndarray, rng: np.random.Generator) -> Image:
-        """Apply the effects in a camera's order, at strengths set by `draws` in [-1, 1]."""
+    def _shot(self, draws: np.ndarray) -> Shot:
+        """The effects at strengths set by `draws` in [-1, 1]."""
         stops, tint, gamma, saturation, angle, noise = draws[0], draws[1:4], *draws[4:8]
         # Each of these is zero, except in a share `chance` of draws.
         soft, streak, loss = np.maximum(1 - np.abs(draws[8:11]) / max(self.chance, 1e-9), 0)
-        image = defocus(image, soft * self.defocus)
-        if streak * self.motion > 1:
-            image = motion_blur(image, streak * self.motion, angle * math.pi)
-        image = develop(
-            image,
-            stops=stops * self.stops,
-            tint=np.exp(tint * self.tint),
+        linear_gain = 2.0 ** (stops * self.stops) * np.exp(tint * self.tint)
+        return Shot(
+            defocus=soft * self.defocus,
+            streak=streak * self.motion,
+            angle=angle * math.pi,
+            gain=linear_gain ** (1 / _DISPLAY_GAMMA),
             gamma=math.exp(gamma * self.gamma),
+            saturation=1 + saturation * self.saturation,
+            noise=noise**2 * self.noise,
+            quality=round(100 - loss * self.jpeg) if loss * self.jpeg else None,
         )
-        if self.saturation:
-            image = saturate(image, 1 + saturation * self.saturation)
-        if self.noise:
-            image = add_noise(image, noise**2 * self.noise, rng)
-        if loss * self.jpeg:
-            image = compress(image, round(100 - loss * self.jpeg))
-        return image

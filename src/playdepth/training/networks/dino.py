@@ -20,7 +20,7 @@ from playdepth.training.networks.blocks import (
     output_conv,
     shifted,
 )
-from playdepth.training.networks.vit import PATCH, Block, Encoder
+from playdepth.training.networks.vit import PATCH, Block, VisionTransformer
 
 CELL = 16
 """The side of the square of input pixels that becomes one token."""
@@ -44,7 +44,7 @@ class Dino(nn.Module):
 
     def __init__(
         self,
-        encoder: Encoder,
+        encoder: VisionTransformer,
         *,
         layers: Sequence[int],
         width: int,
@@ -55,8 +55,9 @@ class Dino(nn.Module):
         super().__init__()
         self.encoder, self.layers = encoder, tuple(layers)
         self.adapters = encoder.adapters(adapter_rank, max(layers) if adapter_rank else 0)
-        self.reader = Reader(len(layers) * encoder.width, width, blocks, dropout)
-        self.sharpener = Sharpener()
+        # Model files and checkpoints store the weights under these two attributes' names.
+        self.reader = Decoder(len(layers) * encoder.width, width, blocks, dropout)
+        self.sharpener = ConvexUpsampler()
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         return tuple(self.decode(self.encode(image), image)[0])
@@ -68,13 +69,13 @@ class Dino(nn.Module):
         return self.encoder(shrunk, self.layers, self.adapters)
 
     def decode(self, features: Tensor, image: Tensor) -> tuple[Maps, Tensor]:
-        """The maps, and the (B, H / 8, W / 8) log depth that they were sharpened from."""
+        """The maps, and the (B, H / 8, W / 8) log depth that they were upsampled from."""
         context, coarse = self.reader(features)
         return self.sharpener(coarse, context, image), coarse[:, 0]
 
 
-class Reader(nn.Module):
-    """Reads the scene's layout from the tokens: context and log depth, at twice their grid."""
+class Decoder(nn.Module):
+    """From the encoder's tokens to context and log depth, at twice their grid."""
 
     def __init__(self, inputs: int, width: int, blocks: int, dropout: float) -> None:
         super().__init__()
@@ -104,8 +105,11 @@ class Reader(nn.Module):
         return context, in_float32(self.depth, context)
 
 
-class Sharpener(nn.Module):
-    """Brings depth from 1/8 of the image's size to all of it, and finds sky and doubt."""
+class ConvexUpsampler(nn.Module):
+    """Brings depth from 1/8 of the image's size to all of it, and finds sky and uncertainty.
+
+    This is RAFT's convex upsampling (Teed and Deng 2020), in three steps that see the image.
+    """
 
     def __init__(self) -> None:
         super().__init__()

@@ -29,13 +29,13 @@ class PlaneFit(nn.Module):
         self.down, self.along = nn.Buffer(down.float()), nn.Buffer(along.float())
         self.within = nn.Buffer((torch.arange(BLOCK) - (BLOCK - 1) / 2) / BLOCK)
 
-    def forward(self, cells: Tensor, trust: Tensor, context: Tensor) -> Tensor:
-        """Planes through (B, 1, h, w) disparities with log weights `trust`, at the same size.
+    def forward(self, cells: Tensor, log_weights: Tensor, context: Tensor) -> Tensor:
+        """Planes through (B, 1, h, w) disparities with their `log_weights`, at the same size.
 
         `context` has a vector for each block.
         """
         logits, likeness = self.head(context).float().split([len(_OFFSETS), _LIKENESS], dim=1)
-        odds = trust.exp()
+        odds = log_weights.exp()
         mass = functional.avg_pool2d(odds, BLOCK)
         level = functional.avg_pool2d(odds * cells, BLOCK) / mass
         # Beyond the borders the mass is zero, so nothing there counts.

@@ -1,8 +1,9 @@
 """The `refined` network: it chooses among disparities that matching proposed.
 
-A U-Net looks at cells of 2x2 pixels. From what it sees, each cell picks a candidate, or the plane
-through the trusted cells of its surface. It then borrows from cells further off along the local
-slope, and each pixel picks among the cells around it.
+A U-Net (Ronneberger et al. 2015) looks at cells of 2x2 pixels. From what it sees, each cell takes a
+soft argmax (Kendall et al. 2017) of its candidates, or the plane through the reliable cells of its
+surface. Spatial propagation (Cheng et al. 2018) then blends it with cells further off along the
+local slope, and each pixel takes a soft argmax of the cells around it.
 Convolutions only ever produce weights and small corrections, so disparity stays in float32.
 """
 
@@ -21,15 +22,15 @@ from playdepth.training.networks.blocks import AROUND, ResidualBlock, conv, shif
 from playdepth.training.networks.planes import PlaneFit
 
 _REACHES = (12, 3)
-"""How far off, in cells, each round of borrowing looks."""
+"""How far off, in cells, each round of propagation looks."""
 _CORNERS = [(0, 0), (0, 1), (1, 0), (1, 1)]
 _PIXEL_OPTIONS = len(_CORNERS) + 2
 
 
-class Choice(NamedTuple):
-    """Options along the third axis from the end, and their weights before normalising."""
+class SoftArgmax(NamedTuple):
+    """Disparities along the third axis from the end, and their weights before normalising."""
 
-    options: Tensor
+    candidates: Tensor
     logits: Tensor
 
     def weights(self) -> Tensor:
@@ -38,25 +39,25 @@ class Choice(NamedTuple):
 
     def blend(self) -> Tensor:
         weights = self.weights()
-        return (weights * self.options).sum(-3) / weights.sum(-3)
+        return (weights * self.candidates).sum(-3) / weights.sum(-3)
 
 
-class Steps(NamedTuple):
+class Stages(NamedTuple):
     """Everything that training looks at. Pixel maps are (B, 4, h, w), a channel for each corner."""
 
-    cell_choice: Choice
+    cell_choice: SoftArgmax
     chosen: Tensor
-    trust_logit: Tensor
+    plane_weight_logit: Tensor
     plane: Tensor
-    borrowed: Tensor
-    pixel_choice: Choice
-    nudge: Tensor
-    right_logit: Tensor
-    occluded_logit: Tensor
+    propagated: Tensor
+    pixel_choice: SoftArgmax
+    residual: Tensor
+    confidence_logit: Tensor
+    occlusion_logit: Tensor
 
-    def disparity(self, decisiveness: float = 1.0) -> Tensor:
-        options, logits = self.pixel_choice
-        return Choice(options, decisiveness * logits).blend() + self.nudge
+    def disparity(self, sharpness: float = 1.0) -> Tensor:
+        candidates, logits = self.pixel_choice
+        return SoftArgmax(candidates, sharpness * logits).blend() + self.residual
 
 
 class Refiner(nn.Module):
@@ -84,53 +85,54 @@ class Refiner(nn.Module):
         self.pixel_head = _pointwise(width, 4 * (_PIXEL_OPTIONS + 3), scale=0.05)
 
     def forward(self, base: Tensor, offsets: Tensor, features: Tensor) -> tuple[Tensor, ...]:
-        """Disparity, and the chances that it is right and that the pixel is occluded.
+        """Disparity, and the chances that it is correct and that the pixel is occluded.
 
         Each is (B, 4, h, w): the pixels of each cell in reading order.
         """
-        steps = self.steps(base, offsets, features)
+        stages = self.stages(base, offsets, features)
         # Training needs soft choices. In use, a blend of two surfaces is a point on neither.
-        return steps.disparity(2.5), steps.right_logit.sigmoid(), steps.occluded_logit.sigmoid()
+        disparity = stages.disparity(sharpness=2.5)
+        return disparity, stages.confidence_logit.sigmoid(), stages.occlusion_logit.sigmoid()
 
-    def steps(self, base: Tensor, offsets: Tensor, features: Tensor) -> Steps:
+    def stages(self, base: Tensor, offsets: Tensor, features: Tensor) -> Stages:
         features = features.float()
         candidates = base + offsets.float() / STEPS
-        seen, _, blocks, *_ = self._look(features)
+        decoded, _, blocks, *_ = self._unet(features)
 
         sizes = [COUNT, *[len(AROUND)] * len(_REACHES), 2, 1, 1, 1]
-        head = _planar(self.cell_head(seen))
-        logits, *lenders, slope, nudge, trust, gate = head.split(sizes, dim=1)
-        cell_choice = Choice(candidates[:, :COUNT], logits)
-        chosen, trust = cell_choice.blend()[:, None] + nudge, trust.clamp(-10, 10)
-        plane = self.planes(chosen.detach(), trust, blocks)
-        borrowed = chosen + (2 * gate - 1).sigmoid() * (plane - chosen)
-        for reach, lender in zip(_REACHES, lenders, strict=True):
-            borrowed = _borrow(borrowed, lender, slope / 4, reach)
+        head = _planar(self.cell_head(decoded))
+        logits, *affinities, slope, residual, plane_weight, gate = head.split(sizes, dim=1)
+        cell_choice = SoftArgmax(candidates[:, :COUNT], logits)
+        chosen, plane_weight = cell_choice.blend()[:, None] + residual, plane_weight.clamp(-10, 10)
+        plane = self.planes(chosen.detach(), plane_weight, blocks)
+        propagated = chosen + (2 * gate - 1).sigmoid() * (plane - chosen)
+        for reach, affinity in zip(_REACHES, affinities, strict=True):
+            propagated = _propagate(propagated, affinity, slope / 4, reach)
 
-        corners = shifted(borrowed, _CORNERS, "replicate")
-        steps = functional.softsign(torch.cat([base, corners[:, 1:]], 1) - borrowed)
-        mixed = self.pixel_stem(features) + self.pixel_context(seen) + self.pixel_steps(steps)
+        corners = shifted(propagated, _CORNERS, "replicate")
+        steps = functional.softsign(torch.cat([base, corners[:, 1:]], 1) - propagated)
+        mixed = self.pixel_stem(features) + self.pixel_context(decoded) + self.pixel_steps(steps)
         head = _planar(self.pixel_head(self.pixel_body(mixed.relu()).relu()))
-        logits, nudge, right, occluded = head.split([4 * _PIXEL_OPTIONS, 4, 4, 4], dim=1)
+        logits, residual, confidence, occlusion = head.split([4 * _PIXEL_OPTIONS, 4, 4, 4], dim=1)
         options = []
         for pixel in range(4):
             own = [0, 1] if pixel == 0 else [COUNT + pixel - 1, COUNT + pixel + 2]
             options += [corners, *(candidates[:, k : k + 1] for k in own)]
         shape = (4, _PIXEL_OPTIONS)
-        choice = Choice(torch.cat(options, 1).unflatten(1, shape), logits.unflatten(1, shape))
-        cells = cell_choice, chosen, trust, plane, borrowed
-        return Steps(*cells, choice, nudge, right, occluded)
+        choice = SoftArgmax(torch.cat(options, 1).unflatten(1, shape), logits.unflatten(1, shape))
+        cells = cell_choice, chosen, plane_weight, plane, propagated
+        return Stages(*cells, choice, residual, confidence, occlusion)
 
-    def _look(self, features: Tensor) -> list[Tensor]:
+    def _unet(self, features: Tensor) -> list[Tensor]:
         """The U-Net's result at each size, the finest first."""
         levels = [self.stem(features).relu()]
         for stage in self.encoder:
             levels.append(stage(levels[-1]))
-        seen = [levels.pop()]
+        decoded = [levels.pop()]
         for narrow, decode in zip(self.narrow[::-1], self.decoder[::-1], strict=True):
-            coarse = functional.interpolate(narrow(seen[0]), scale_factor=2.0, mode="nearest")
-            seen.insert(0, decode(levels.pop() + coarse).relu())
-        return seen
+            coarse = functional.interpolate(narrow(decoded[0]), scale_factor=2.0, mode="nearest")
+            decoded.insert(0, decode(levels.pop() + coarse).relu())
+        return decoded
 
 
 def _pointwise(inputs: int, outputs: int, scale: float = 1.0) -> nn.Conv2d:
@@ -144,9 +146,9 @@ def _planar(head: Tensor) -> Tensor:
     return head.contiguous().float()
 
 
-def _borrow(cells: Tensor, logits: Tensor, slope: Tensor, reach: int) -> Tensor:
+def _propagate(cells: Tensor, logits: Tensor, slope: Tensor, reach: int) -> Tensor:
     """Blend each cell with eight others, each carried to it along the cell's (dy, dx) slope."""
     offsets = [(reach * dy, reach * dx) for dy, dx in AROUND]
     dy, dx = (cells.new_tensor(axis)[:, None, None] for axis in zip(*offsets, strict=True))
     options = shifted(cells, offsets, "replicate") - dy * slope[:, :1] - dx * slope[:, 1:]
-    return Choice(options, logits).blend()[:, None]
+    return SoftArgmax(options, logits).blend()[:, None]

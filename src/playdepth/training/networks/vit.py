@@ -1,4 +1,4 @@
-"""DINOv2's vision transformer, with optional low-rank adapters beside its frozen weights."""
+"""DINOv2's vision transformer (Oquab et al. 2023), frozen, with optional low-rank adapters."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -12,8 +12,8 @@ PATCH = 14
 _HEAD_WIDTH = 64
 
 
-class Adapter(nn.Module):
-    """A low-rank change to a linear layer's weight (LoRA), which starts as no change."""
+class LoRA(nn.Module):
+    """A low-rank change to a linear layer's weight (Hu et al. 2021). It starts as no change."""
 
     def __init__(self, layer: nn.Linear, rank: int) -> None:
         super().__init__()
@@ -40,7 +40,7 @@ class Block(nn.Module):
     def adapters(self, rank: int) -> nn.ModuleDict:
         """Fresh adapters for `forward`. They live elsewhere, so that they are stored apart."""
         layers = {name: each for name, each in self.named_children() if type(each) is nn.Linear}
-        return nn.ModuleDict({name: Adapter(layer, rank) for name, layer in layers.items()})
+        return nn.ModuleDict({name: LoRA(layer, rank) for name, layer in layers.items()})
 
     def forward(self, tokens: Tensor, adapters: nn.ModuleDict | None = None) -> Tensor:
         def linear(name: str, values: Tensor) -> Tensor:
@@ -56,7 +56,7 @@ class Block(nn.Module):
         return tokens + self.scale2 * linear("fc2", hidden)
 
 
-class Encoder(nn.Module):
+class VisionTransformer(nn.Module):
     """(B, 3, H, W) images in [0, 1], with sides that 14 divides, to features of each patch."""
 
     def __init__(self, width: int, layers: int, grid: int) -> None:
@@ -64,7 +64,7 @@ class Encoder(nn.Module):
         self.width = width
         self.patches = nn.Conv2d(3, width, PATCH, PATCH)
         self.positions = nn.Parameter(torch.zeros(1, width, grid, grid))
-        self.summary = nn.Parameter(torch.zeros(1, 1, width))
+        self.summary = nn.Parameter(torch.zeros(1, 1, width))  # the class token
         self.blocks = nn.ModuleList(Block(width) for _ in range(layers))
 
     @classmethod

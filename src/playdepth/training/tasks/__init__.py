@@ -14,6 +14,8 @@ TASKS = {
     "refined": "playdepth.training.tasks.refined:RefinedTask",
     "dino": "playdepth.training.tasks.dino:DinoTask",
     "coarse-refine": "playdepth.training.tasks.coarse_refine:CoarseRefineTask",
+    "custom-mono": "playdepth.training.tasks.custom:CustomMonoTask",
+    "custom-stereo": "playdepth.training.tasks.custom:CustomStereoTask",
 }
 
 

@@ -15,8 +15,8 @@ from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Image
 from playdepth.models.network_input import fit_image
-from playdepth.training import augment
-from playdepth.training.frames import fit_map
+from playdepth.training.augmentation.photometric import cameras, through_cameras, to_float
+from playdepth.training.augmentation.windows import Windows, fit_map, uniform
 from playdepth.training.networks import losses
 from playdepth.training.networks.coarse_refine import (
     INPUT_SIZE,
@@ -48,6 +48,9 @@ class CoarseRefineOptions(Settings):
     crop: Literal["none", "centre", "random", "both"] = "both"
     smallest_crop: float = Field(0.7, gt=0, le=1)
     recolour: float = Field(0.0, ge=0, le=2)
+
+    def unused(self) -> dict[str, bool]:
+        return {"smallest_crop": self.crop == "none"}
 
 
 class CoarseRefineTask(Task[CoarseRefineOptions]):
@@ -85,22 +88,19 @@ class CoarseRefineTask(Task[CoarseRefineOptions]):
 
     def prepare(self, batch: Batch, *, training: bool) -> Batch:
         options = self.options
-        views = torch.cat([augment.to_float(batch[side]) for side in ("left", "right")], dim=1)
+        views = torch.cat([to_float(batch[side]) for side in ("left", "right")], dim=1)
         disparity = batch["disparity"][:, None].float()
         if training and options.crop != "none":
-            share = augment.uniform(views, options.smallest_crop, 1)
+            share = uniform(views, options.smallest_crop, 1)
             chance = {"centre": 0.0, "both": 0.5, "random": 1.0}[options.crop]
-            shift = (augment.uniform(views, 0, 1) < chance).float()
-            window = augment.random_windows(views, INPUT_SIZE, share, shift=shift)
-            views = augment.resample(views, window)
+            shift = (uniform(views, 0, 1) < chance).float()
+            windows = Windows.random(share, shift=shift)
+            views = windows.cut(views, INPUT_SIZE)
             # Enlarging a crop enlarges its disparities too.
-            disparity = augment.resample(
-                disparity, augment.resized(window, OUTPUT_SIZE), nearest=True
-            )
-            disparity = disparity / share
+            disparity = windows.cut(disparity, OUTPUT_SIZE, nearest=True) / share
         pair = torch.cat(views.split(3, dim=1), dim=2)  # stacked, so that both get one colouring
         if training and options.recolour:
-            pair = augment.recolour(pair, options.recolour)
+            pair = through_cameras(pair, cameras(recolour=options.recolour))
         left, right = (
             v.contiguous(memory_format=torch.channels_last) for v in pair.chunk(2, dim=2)
         )

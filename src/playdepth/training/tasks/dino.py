@@ -11,16 +11,14 @@ from torch.nn import functional
 from playdepth.core.sample import Sample
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Image
-from playdepth.models.network_input import fit_image
 from playdepth.mono.encoder import PREFIX, find_encoder, read_encoder
 from playdepth.runtime.errors import InputError
-from playdepth.training import augment
+from playdepth.training.augmentation.photometric import photographed, to_float
+from playdepth.training.augmentation.windows import Windows, mirrored_view, single_view, uniform
 from playdepth.training.features import FeatureCache
-from playdepth.training.frames import covering_window, fit_map
 from playdepth.training.networks import losses
 from playdepth.training.networks.dino import CELL, Dino
-from playdepth.training.networks.vit import Encoder
-from playdepth.training.photography import photographed
+from playdepth.training.networks.vit import VisionTransformer
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.task import Batch, Example, Export, Settings, Task
 from playdepth.world.camera_effects import CameraEffects, compress
@@ -32,7 +30,7 @@ _SKY_MARGIN = 0.5  # sky lies at least this far behind everything else, in log d
 
 
 class DinoOptions(Settings):
-    """docs/mono.md describes each."""
+    """docs/training.md describes each."""
 
     encoder: str = "facebook/dinov2-small"
     layers: tuple[PositiveInt, ...] = Field((3, 6, 9, 12), min_length=1)
@@ -54,6 +52,9 @@ class DinoOptions(Settings):
             raise ValueError("adapters change the features, so they cannot train from cached ones")
         return self
 
+    def unused(self) -> dict[str, bool]:
+        return {"zoom": self.cached_variants > 0}
+
 
 class DinoTask(Task[DinoOptions]):
     Options = DinoOptions
@@ -67,7 +68,7 @@ class DinoTask(Task[DinoOptions]):
 
     def network(self) -> Dino:
         options = self.options
-        encoder = Encoder.frozen(read_encoder(find_encoder(options.encoder))[0])
+        encoder = VisionTransformer.frozen(read_encoder(find_encoder(options.encoder))[0])
         if max(options.layers) > len(encoder.blocks):
             raise InputError(f"{options.encoder} has only {len(encoder.blocks)} layers to read.")
         return Dino(
@@ -82,35 +83,36 @@ class DinoTask(Task[DinoOptions]):
     def example(
         self, sample: Sample, rng: np.random.Generator, *, training: bool
     ) -> Example | None:
-        if sample.depth is None or sample.kind not in (Kind.METRIC, Kind.SCALE):
-            return None
         variants = self.options.cached_variants
-        window = covering_window(sample.left, self.size, rng if training and not variants else None)
-        image = fit_image(sample.left[window], self.size)
-        with np.errstate(over="ignore"):  # past 65 km is as good as sky
-            depth = fit_map(sample.depth[window], self.size).astype(np.float16)
+        view = single_view(sample, self.size, rng if training and not variants else None)
+        if view is None:
+            return None
         if not variants:
             if training and self.options.photometric and rng.random() < 0.5:
-                image = compress(image, int(rng.integers(50, 96)))
-            return {"image": image, "depth": depth}
+                view["image"] = compress(view["image"], int(rng.integers(50, 96)))
+            return view
         if training:
             # A variant of a frame is the same picture each time, so its features are found again.
             variant = int(rng.integers(variants))
-            if variant % 2:
-                image, depth = image[:, ::-1].copy(), depth[:, ::-1].copy()
+            view = mirrored_view(view) if variant % 2 else view
             if self.options.photometric:
-                image = CameraEffects()(image, np.random.default_rng([variant, int(image.sum())]))
-        return {"image": image, "depth": depth, "features": self.features.of(image)}
+                fixed = np.random.default_rng([variant, int(view["image"].sum())])
+                view["image"] = CameraEffects()(view["image"], fixed)
+        return view | {"features": self.features.of(view["image"])}
 
     def prepare(self, batch: Batch, *, training: bool) -> Batch:
-        image, depth = augment.to_float(batch["image"]), batch["depth"][:, None]
+        image, depth = to_float(batch["image"]), batch["depth"][:, None]
+        intrinsics = batch["intrinsics"]
         if training and not self.options.cached_variants:
-            image, depth = self._moved(image, depth)
+            windows, size = self._windows(image)
+            image, depth = windows.cut(image, size), windows.cut(depth, size, nearest=True)
+            intrinsics = windows.intrinsics(intrinsics)
             if self.options.photometric:
                 image = photographed(image, depth, self.options.photometric)
         log_depth, valid, sky = losses.log_depth(depth[:, 0], self.options.far)
         image = image.contiguous(memory_format=torch.channels_last)
         prepared = {"image": image, "log_depth": log_depth, "valid": valid, "sky": sky}
+        prepared["intrinsics"] = intrinsics
         if "features" in batch:
             prepared["features"] = FeatureCache.unpack(batch["features"])
         return prepared
@@ -138,13 +140,13 @@ class DinoTask(Task[DinoOptions]):
             "sky": losses.masked_mean(is_sky, batch["valid"]),
             # Where the mask misses the sky, its depth should still be far.
             "near_sky": (sky * (farthest + _SKY_MARGIN - aligned).relu()).mean(),
-            # The Laplace likelihood of the error that was made.
-            "doubt": losses.masked_mean(error.detach() / log_error.exp() + log_error, solid),
+            # The Laplace likelihood of the error that was made (Kendall and Gal 2017).
+            "uncertainty": losses.masked_mean(error.detach() / log_error.exp() + log_error, solid),
             # Nothing else holds the scale, and a drifting one would cost precision.
             "drift": coarse.mean((1, 2)).square().mean(),
         }
         weights = {"gradient_matching": self.options.alpha, "coarse": 0.25, "sky": 0.5}
-        weights |= {"near_sky": 0.1, "doubt": 0.03, "drift": 0.001}
+        weights |= {"near_sky": 0.1, "uncertainty": 0.03, "drift": 0.001}
         total = torch.stack([weights.get(name, 1.0) * term for name, term in terms.items()]).sum()
         absrel = losses.masked_mean((aligned.detach() - truth).expm1().abs(), solid)
         return {"loss": total, **terms, "absrel": absrel}
@@ -172,20 +174,16 @@ class DinoTask(Task[DinoOptions]):
             },
         )
 
-    def _moved(self, image: Tensor, depth: Tensor) -> tuple[Tensor, Tensor]:
-        """A random shape for the batch, and a zoom, place and flip for each image."""
+    def _windows(self, image: Tensor) -> tuple[Windows, tuple[int, int]]:
+        """A random size for the batch, and a zoom, place and flip for each image."""
         aspect, share = _SHAPES[int(torch.randint(len(_SHAPES), ()))]
         cells = share * self.options.cells[0] * self.options.cells[1]
         columns, rows = (max(round((cells * each) ** 0.5), 1) for each in (aspect, 1 / aspect))
+        zoom = 1 + (self.options.zoom - 1) * uniform(image, 0, 1).square()
         # A window far off the centre would look like a camera with a shifted lens.
-        frame = np.empty(image.shape[2:], np.uint8)
-        window = np.s_[:, :, *covering_window(frame, (columns, rows), None)]
-        zoom = 1 + (self.options.zoom - 1) * augment.uniform(image, 0, 1).square()
-        mirrored = augment.uniform(image, 0, 1) < 0.5
-        size = (columns * CELL, rows * CELL)
-        grid = augment.random_windows(image, size, 1 / zoom, shift=0.7, mirrored=mirrored)
-        depth = augment.resample(depth[window], grid, nearest=True)
-        return augment.resample(image[window], grid), depth
+        windows = Windows.random(1 / zoom, shift=0.7, flips=0.5)
+        wider = (columns / rows) / (self.size[0] / self.size[1])
+        return windows.inside(min(wider, 1), min(1 / wider, 1)), (columns * CELL, rows * CELL)
 
 
 def _features(network: Dino, batch: Batch) -> Tensor:

@@ -14,20 +14,21 @@ from playdepth.stereo.matching.search_range import SearchRange
 from playdepth.stereo.refinement.candidates import COUNT
 from playdepth.stereo.refinement.features import (
     CHANNELS,
+    INPUTS,
     PIXEL_CANDIDATES,
     STRIDE,
     network_inputs,
 )
 from playdepth.stereo.refinement.matches import gather_matches
+from playdepth.training.augmentation.stereo import augmented_pair
 from playdepth.training.networks.losses import masked_mean
-from playdepth.training.networks.refined import Choice, Refiner, Steps
+from playdepth.training.networks.refined import Refiner, SoftArgmax, Stages
 from playdepth.training.pictures import depth_sheet
 from playdepth.training.settings import Settings
-from playdepth.training.stereo_faults import pair_of, photographed, reframed
 from playdepth.training.task import Batch, Example, Export, Task
 
-_INPUTS = ("base", "offsets", "features")
-_RIGHT_WITHIN = 1.0
+_TENSORS = ("base", "offsets", "features")
+_CORRECT_WITHIN = 1.0
 """Confidence is the chance of an error of no more than this many pixels."""
 
 
@@ -44,7 +45,7 @@ class RefinedOptions(Settings):
 class RefinedTask(Task[RefinedOptions]):
     Options = RefinedOptions
     views = 2
-    inputs = ("sgm-features/1",)
+    inputs = (INPUTS,)
     layers = ("right", "depth", "disparity", "right_depth", "occluded")
 
     def network(self) -> Refiner:
@@ -53,11 +54,10 @@ class RefinedTask(Task[RefinedOptions]):
     def example(
         self, sample: Sample, rng: np.random.Generator, *, training: bool
     ) -> Example | None:
-        """Validation pairs get the same faults as training ones, from a fixed seed."""
-        pair = pair_of(sample, mirrored=rng.random() < 0.5)
+        """Validation pairs get the same augmentation as training ones, from a fixed seed."""
+        pair = augmented_pair(sample, self.options.size, rng)
         if pair is None:
             return None
-        pair = photographed(reframed(pair, self.options.size, rng), rng)
         levelled = level(pair.left, pair.right, SearchRange(), threads=1)
         inputs = network_inputs(gather_matches(levelled, threads=1), threads=1)
         rows, columns = (2 * side for side in inputs["base"].shape[1:])
@@ -81,22 +81,22 @@ class RefinedTask(Task[RefinedOptions]):
         }
 
     def loss(self, network: Refiner, batch: Batch) -> dict[str, Tensor]:
-        return self._terms(network.steps(*(batch[name] for name in _INPUTS)), batch)
+        return self._terms(network.stages(*(batch[name] for name in _TENSORS)), batch)
 
     def scores(self, network: Refiner, batch: Batch) -> dict[str, Tensor]:
-        steps = network.steps(*(batch[name] for name in _INPUTS))
+        stages = network.stages(*(batch[name] for name in _TENSORS))
         visible = batch["known"] & (batch["occluded"] == 0)
-        error = (steps.disparity() - batch["truth"]).abs()
+        error = (stages.disparity() - batch["truth"]).abs()
         before = (batch["base"] - batch["truth"][:, :1]).abs()
         return {
             "bad-1": 100 * masked_mean((error > 1).flatten(1, 2), visible.flatten(1, 2)),
             "bad-2": 100 * masked_mean((error > 2).flatten(1, 2), visible.flatten(1, 2)),
             "bad-2 before": 100 * masked_mean(before[:, 0] > 2, visible[:, 0]),
-            "loss": self._terms(steps, batch)["loss"],
+            "loss": self._terms(stages, batch)["loss"],
         }
 
     def pictures(self, network: Refiner, batch: Batch) -> dict[str, Image]:
-        disparity, confidence, _ = network(*(batch[name] for name in _INPUTS))
+        disparity, confidence, _ = network(*(batch[name] for name in _TENSORS))
         maps = (batch["truth"], batch["base"], disparity)
         return {"disparity": depth_sheet(confidence[:, :3], *(-each[:, 0] for each in maps))}
 
@@ -111,27 +111,28 @@ class RefinedTask(Task[RefinedOptions]):
             outputs=("disparity", "confidence", "occlusion"),
             kind=Kind.AFFINE_INVERSE,
             size=f"cells of 2x2 pixels, in multiples of {STRIDE}",
-            dynamic={name: {2: "rows", 3: "columns"} for name in _INPUTS},
+            dynamic={name: {2: "rows", 3: "columns"} for name in _TENSORS},
         )
 
-    def _terms(self, steps: Steps, batch: Batch) -> dict[str, Tensor]:
+    def _terms(self, stages: Stages, batch: Batch) -> dict[str, Tensor]:
         truth, known, occluded = batch["truth"], batch["known"].float(), batch["occluded"]
         weight = known * (1 - (1 - self.options.occluded_weight) * occluded)
         cell_truth, cell_weight = truth[:, :1], weight[:, :1]
-        disparity = steps.disparity()
-        right = ((disparity.detach() - truth).abs() <= _RIGHT_WITHIN).float()
-        sound = ((steps.chosen.detach() - cell_truth).abs() <= _RIGHT_WITHIN).float()
+        disparity = stages.disparity()
+        correct = ((disparity.detach() - truth).abs() <= _CORRECT_WITHIN).float()
+        cell_correct = ((stages.chosen.detach() - cell_truth).abs() <= _CORRECT_WITHIN).float()
         entropy = functional.binary_cross_entropy_with_logits
         terms = {
             "disparity": (weight * _penalty(disparity - truth)).mean(),
-            "borrowed": 0.3 * (cell_weight * _penalty(steps.borrowed - cell_truth)).mean(),
-            "chosen": 0.3 * (cell_weight * _penalty(steps.chosen - cell_truth)).mean(),
-            "plane": 0.2 * (cell_weight * _penalty(steps.plane - cell_truth)).mean(),
-            "trust": 0.1 * entropy(steps.trust_logit, sound, known[:, :1]),
-            "cells": 0.3 * (cell_weight[:, 0] * _miss(steps.cell_choice, truth[:, 0])).mean(),
-            "pixels": 0.2 * (weight * _miss(steps.pixel_choice, truth)).mean(),
-            "confidence": 0.2 * entropy(steps.right_logit, right, known),
-            "occlusion": 0.1 * entropy(steps.occluded_logit, occluded, known),
+            "propagated": 0.3 * (cell_weight * _penalty(stages.propagated - cell_truth)).mean(),
+            "chosen": 0.3 * (cell_weight * _penalty(stages.chosen - cell_truth)).mean(),
+            "plane": 0.2 * (cell_weight * _penalty(stages.plane - cell_truth)).mean(),
+            "plane_weight": 0.1 * entropy(stages.plane_weight_logit, cell_correct, known[:, :1]),
+            "cells": 0.3
+            * (cell_weight[:, 0] * _selection_loss(stages.cell_choice, truth[:, 0])).mean(),
+            "pixels": 0.2 * (weight * _selection_loss(stages.pixel_choice, truth)).mean(),
+            "confidence": 0.2 * entropy(stages.confidence_logit, correct, known),
+            "occlusion": 0.1 * entropy(stages.occlusion_logit, occluded, known),
         }
         return {"loss": torch.stack(list(terms.values())).sum(), **terms}
 
@@ -141,9 +142,9 @@ def _penalty(error: Tensor) -> Tensor:
     return (1.5 * error.abs()).log1p()
 
 
-def _miss(choice: Choice, truth: Tensor) -> Tensor:
-    """Minus the log of the weight on options that are about as good as the best one."""
-    penalties = _penalty(choice.options.detach() - truth.unsqueeze(-3))
+def _selection_loss(choice: SoftArgmax, truth: Tensor) -> Tensor:
+    """Minus the log of the weight on candidates that are about as good as the best one."""
+    penalties = _penalty(choice.candidates.detach() - truth.unsqueeze(-3))
     regret = (penalties - penalties.amin(-3, keepdim=True)).clamp(max=2.5)
     weights = choice.weights()
     return (weights.sum(-3) / (weights * (-regret.square()).exp()).sum(-3)).log()

@@ -1,5 +1,6 @@
-"""What real stereo cameras do to a perfect pair, as augmentation."""
+"""Augmentation of a rectified pair: what real stereo cameras do to a perfect one."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 
 from playdepth.core.sample import Sample
 from playdepth.datasets.checks import occlusion
+from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Image, Map, Mask
 from playdepth.world import camera_effects
 
@@ -19,6 +21,14 @@ class Pair(NamedTuple):
     right: Image
     disparity: Map
     occluded: Mask
+    camera: Camera | None
+    """The left view's."""
+
+
+def augmented_pair(sample: Sample, size: tuple[int, int], rng: np.random.Generator) -> Pair | None:
+    """A random crop of `size` through random cameras. None if the sample has no pair with truth."""
+    pair = pair_of(sample, mirrored=rng.random() < 0.5)
+    return pair and photographed(reframed(pair, size, rng), rng)
 
 
 def pair_of(sample: Sample, *, mirrored: bool = False) -> Pair | None:
@@ -28,14 +38,16 @@ def pair_of(sample: Sample, *, mirrored: bool = False) -> Pair | None:
     if sample.right_depth is None or sample.rig is None:
         outside = np.arange(sample.left.shape[1]) < sample.disparity
         occluded = outside if sample.occluded is None else sample.occluded
-        return Pair(sample.left, sample.right, sample.disparity, occluded)
+        return Pair(sample.left, sample.right, sample.disparity, occluded, sample.camera)
     views, truths = (
         [sample.left, sample.right],
         [sample.disparity, sample.rig.disparity(sample.right_depth)],
     )
+    camera = sample.camera
     if mirrored:
         views, truths = ([cv2.flip(each, 1) for each in both[::-1]] for both in (views, truths))
-    return Pair(views[0], views[1], truths[0], occlusion(*truths))
+        camera = camera and replace(camera, cx=camera.width - 1 - camera.cx - sample.rig.doffs)
+    return Pair(views[0], views[1], truths[0], occlusion(*truths), camera)
 
 
 def reframed(pair: Pair, size: tuple[int, int], rng: np.random.Generator) -> Pair:
@@ -62,6 +74,9 @@ def reframed(pair: Pair, size: tuple[int, int], rng: np.random.Generator) -> Pai
         flags = method | cv2.WARP_INVERSE_MAP
         return cv2.warpAffine(array, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
+    if camera := pair.camera:
+        cx, cy = cv2.invertAffineTransform(view) @ (camera.cx, camera.cy, 1)
+        camera = Camera(camera.fx * zoom[0], camera.fy * zoom[1], cx, cy, width, height)
     disparity = warp(pair.disparity, view, cv2.INTER_NEAREST) * np.float32(zoom[0])
     hidden = warp(pair.occluded.view(np.uint8), view, cv2.INTER_NEAREST).view(bool)
     return Pair(
@@ -69,6 +84,7 @@ def reframed(pair: Pair, size: tuple[int, int], rng: np.random.Generator) -> Pai
         warp(pair.right, tilted, cv2.INTER_LINEAR),
         disparity,
         hidden | (np.arange(width, dtype=np.float32) < disparity),
+        camera,
     )
 
 
