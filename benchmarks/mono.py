@@ -12,6 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import torch
 import transformers
 
@@ -19,6 +20,7 @@ import playdepth
 from benchmarks.stereo import motorcycle, race
 from benchmarks.tables import DATA, print_table
 from playdepth.formats.images import write_image
+from playdepth.models.quantisation import quantised
 from playdepth.models.session import open_session
 from playdepth.mono.depth_anything import DepthAnything
 from playdepth.runtime.threads import core_count
@@ -46,27 +48,33 @@ def main(halves=("speed", "accuracy")):
 
 def speed(folder):
     image = motorcycle(640, 480)[0]
-    width, height = DepthAnything.input_size(640, 480)
-    pixels, peer = torch.rand(1, 3, height, width), depth_anything()
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(peer, (pixels,), folder / "peer.onnx", input_names=["x"], dynamo=False)
-    session = open_session(folder / "peer.onnx")
+    peer = depth_anything()
+    published = torch.rand(1, 3, *DepthAnything.input_size(640, 480)[::-1])
+    small = torch.rand(1, 3, 21 * 14, 28 * 14)  # as many tokens as `dino` reads
+
+    def under_onnx(pixels, change=lambda graph: graph):
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(peer, (pixels,), folder / "a.onnx", input_names=["x"], dynamo=False)
+        session = open_session(change(onnx.load(folder / "a.onnx")).SerializeToString())
+        return partial(session.run, None, {"x": pixels.numpy()})
+
+    def dino(**options):
+        return partial(playdepth.load("dino", **options).predict, image)
+
     torch.set_num_threads(core_count())
+    name = "Depth Anything V2 Small's network alone, PyTorch"
     times = race(
         {
-            "Depth Anything V2 Small's network alone, PyTorch": partial(peer, pixels),
-            "the same, ONNX Runtime": partial(session.run, None, {"x": pixels.numpy()}),
-            "`dino`, all of `predict`": partial(playdepth.load("dino").predict, image),
-            "the same, `int8=False`": partial(playdepth.load("dino", int8=False).predict, image),
+            (name, "1,813", "float32"): partial(peer, published),
+            ("the same, ONNX Runtime", "1,813", "float32"): under_onnx(published),
+            ("the same, shrunk and quantised", "588", "int8"): under_onnx(small, quantised),
+            ("`dino`, all of `predict`", "588", "int8"): dino(),
+            ("the same, `int8=False`", "588", "float32"): dino(int8=False),
         }
     )
-    under_torch, under_onnx, *_ = times.values()
     print_table(
-        [f"640x480, {core_count()} cores", "ms", "speed against PyTorch", "against ONNX Runtime"],
-        (
-            [name, f"{each:.0f}", f"{under_torch / each:.1f}", f"{under_onnx / each:.1f}"]
-            for name, each in times.items()
-        ),
+        [f"640x480, {core_count()} cores", "tokens", "precision", "ms"],
+        ([*row, f"{each:.0f}"] for row, each in times.items()),
     )
 
 

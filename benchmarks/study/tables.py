@@ -6,7 +6,6 @@ from benchmarks.study.jobs import CONDITIONS, Job, Study
 from benchmarks.tables import print_table
 
 _REPORT = ["AbsRel", "SqRel", "RMSE", "RMSE-log", "identical views", "random dots"]
-_QUALITY = ["AbsRel", "RMSE-SI", "boundary-F", "ripple", "NYU AbsRel"]
 
 # Title: its columns, and its rows as label: arm.
 _SINGLE_IMAGE: dict[str, tuple[list[str], dict[str, str]]] = {
@@ -14,35 +13,37 @@ _SINGLE_IMAGE: dict[str, tuple[list[str], dict[str, str]]] = {
         ["fitted AbsRel", "WHDR", "NYU WHDR"],
         {"log": "baseline", "standardised": "standardized", "equalised": "equalized"},
     ),
-    "Gradient term": (
-        _QUALITY,
-        {"alpha 0": "no-gradient", "alpha 0.5": "baseline", "alpha 2": "more-gradient"},
+    "Design": (
+        ["AbsRel", "RMSE-SI", "boundary-F", "ripple", "NYU AbsRel"],
+        {
+            "baseline": "baseline",
+            "no gradient term": "no-gradient",
+            "gradient term of weight 2": "more-gradient",
+            "batch norm": "batch-norm",
+            "bilinear upsampling": "bilinear",
+            "transposed convolution": "transposed",
+            "raw input": "raw-input",
+            "blur augmentation": "blurred",
+            "U-Net": "unet",
+            "DeepLab-style": "deeplab",
+        },
     ),
-    "Batch norm": (_QUALITY, {"without": "baseline", "with": "batch-norm"}),
-    "Upsampling": (
-        _QUALITY,
-        {"sub-pixel": "baseline", "bilinear": "bilinear", "transposed": "transposed"},
-    ),
-    "Input": (
-        ["AbsRel", "tinted AbsRel", "NYU AbsRel"],
-        {"standardised": "baseline", "raw": "raw-input"},
+    "Changed test images": (
+        ["tinted AbsRel", "blurred AbsRel"],
+        {"baseline": "baseline", "raw input": "raw-input", "blur augmentation": "blurred"},
     ),
     "Training frames": (
         [f"{condition} AbsRel" for condition in CONDITIONS],
         {"daylight only": "daylight", "relit": "relit"},
     ),
     "Network": (
-        ["leak", "signed leak", "AbsRel", "ripple", "NYU AbsRel"],
+        ["leak", "signed leak"],
         {
-            "residual": "baseline",
-            "residual, raw input": "raw-input",
+            "baseline": "baseline",
+            "raw input": "raw-input",
             "U-Net": "unet",
             "DeepLab-style": "deeplab",
         },
-    ),
-    "Blur augmentation": (
-        ["AbsRel", "blurred AbsRel", "NYU AbsRel"],
-        {"without": "baseline", "with": "blurred"},
     ),
 }
 

@@ -33,7 +33,11 @@ def test_they_are_small_and_saw_only_rendered_frames():
     for card in map(read_card, map(shipped, NAMES)):
         assert card.licence == "MIT"
         assert card.data
-        assert all(each["source"] == "world" or each["licence"] for each in card.data)
+        for each in card.data:
+            assert each["source"] in ("world", "capture")
+            assert each["source"] == "world" or (each["game"] and each["licence"])
+            licences = [name for art in each.get("art", ()) for name in art["licences"]]
+            assert not [name for name in licences if "-NC" in name]
 
 
 def test_gfd_reads_rooms(rooms):
@@ -45,9 +49,19 @@ def test_dino_reads_rooms(dino, rooms):
 
 
 def test_dino_finds_the_sky(dino):
-    for sample in unseen("nature", 3, stereo=False, weathers={"sunny": 1}):
-        sky = np.isposinf(dino.predict(sample.left).depth)
-        assert np.mean(sky == np.isposinf(sample.depth)) > 0.9
+    samples = unseen("nature", 3, stereo=False, weathers={"sunny": 1})
+    found = np.isposinf([dino.predict(sample.left).depth for sample in samples])
+    true = np.isposinf([sample.depth for sample in samples])
+    assert np.sum(found & true) > 0.8 * np.sum(found | true) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "absrel", "delta1"), [("nyu", 16, 0.1, 0.9), ("kitti2015", 4, 0.13, 0.84)]
+)
+def test_dino_on_real_images(name, count, absrel, delta1, dino, real_data):
+    scores = playdepth.evaluate(dino, playdepth.open_dataset(real_data / name).spread(count)).scores
+    assert scores["AbsRel"] < absrel
+    assert scores["delta1"] > delta1
 
 
 def test_refined_beats_sgm(rooms):
