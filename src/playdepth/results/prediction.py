@@ -14,6 +14,11 @@ from playdepth.core.depth_map import DepthMap
 from playdepth.geometry import Camera, Kind
 from playdepth.geometry.arrays import Image, Map
 from playdepth.geometry.scaling import depth_from_inverse, fit_depth
+from playdepth.navigation.ground import Ground, find_ground
+from playdepth.navigation.obstacles import HEIGHTS, MAX_RANGE
+from playdepth.navigation.occupancy import RESOLUTION, OccupancyGrid, find_occupancy
+from playdepth.navigation.returns import Returns
+from playdepth.navigation.scan import Scan, find_scan
 from playdepth.results.layers import files_for, write
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
@@ -24,7 +29,7 @@ type Pixel = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Prediction(DepthMap):
-    """A depth map, with what its user does next: bring it to metres, and save it."""
+    """A depth map, with what its user does next: bring it to metres, steer by it, save it."""
 
     @classmethod
     def from_depth(
@@ -84,6 +89,40 @@ class Prediction(DepthMap):
         scale = np.float32(_checked_metres(metres) / np.linalg.norm(first - second))
         settled = self.kind in (Kind.METRIC, Kind.SCALE) and self.camera is not None
         return self._rescaled(self.depth * scale, "a known length", settled)
+
+    def ground(self) -> Ground | None:
+        """The plane that the camera stands over, or None if too little of it was measured."""
+        return find_ground(Returns.of(self))
+
+    def scan(
+        self,
+        *,
+        heights: tuple[float, float] = HEIGHTS,
+        max_range: float = MAX_RANGE,
+        ground: Ground | None = None,
+    ) -> Scan:
+        """The nearest obstacle on each bearing, between two `heights` above the ground.
+
+        The `ground` is found in this frame, unless it is given.
+        """
+        returns = Returns.of(self)
+        ground = ground or find_ground(returns)
+        return find_scan(returns, ground, heights=heights, max_range=max_range)
+
+    def occupancy(
+        self,
+        *,
+        heights: tuple[float, float] = HEIGHTS,
+        max_range: float = MAX_RANGE,
+        resolution: float = RESOLUTION,
+        ground: Ground | None = None,
+    ) -> OccupancyGrid:
+        """The ground ahead in cells of `resolution` metres. The other options are `scan`'s."""
+        returns = Returns.of(self)
+        ground = ground or find_ground(returns)
+        return find_occupancy(
+            returns, ground, heights=heights, max_range=max_range, resolution=resolution
+        )
 
     def save(
         self,
