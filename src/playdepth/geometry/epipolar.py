@@ -42,9 +42,9 @@ def are_parallel(left: Camera, right: Camera, pose: Matrix) -> bool:
     axis = baseline_axis(pose)
     turn = right.rotation @ pose[:3, :3] @ left.rotation.T
     direction = right.rotation @ pose[:3, 3] / np.linalg.norm(pose[:3, 3])
-    lines = [(view.fx, view.fy, view.cx if axis else view.cy) for view in (left, right)]
+    own, other = [(view.fx, view.fy, view.cx if axis else view.cy) for view in (left, right)]
     straight = np.allclose(turn, np.eye(3), atol=1e-4) and abs(direction[axis]) > 1 - 1e-6
-    return straight and np.allclose(*lines)
+    return straight and np.allclose(own, other)
 
 
 def epipolar_errors(

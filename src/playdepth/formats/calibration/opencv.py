@@ -19,7 +19,7 @@ from playdepth.runtime.notes import Note
 
 NAME = "OpenCV"
 SIGNATURE = (
-    r"""opencv-(nd-)?matrix|<opencv_storage|\b(M1|K1|T)["']?[ \t]*:"""
+    r"""opencv-(nd-)?matrix|<opencv_storage|\b(M1|K1?|T)["']?[ \t]*:"""
     r"""|(?i:mtx|camera_?matrix|translation)\w{0,20}["']?[ \t]*:"""
 )
 
@@ -133,23 +133,27 @@ def _merged(files: list[Fields]) -> Fields:
     """All the files' entries, under the sample's keys."""
     source = " and ".join(fields.source for fields in files)
     flat = [dict(_flattened(fields.entries)) for fields in files]
-    from_zero = any(
-        _usual_key(key, first=0) == "M1" and "0" in key for file in flat for key in file
-    )
+    from_zero = any(_usual_key(key, 0) == "M1" and "0" in key for file in flat for key in file)
+    renamed = [_renamed(file, 0 if from_zero else 1) for file in flat]
+    # Files of one camera each name no side. Their order does.
+    for n, file in enumerate((file for file in renamed if "M" in file and "M1" not in file), 1):
+        file |= {f"{key}{n}": file[key] for key in ("M", "D", "xi") if key in file}
     entries: dict[str, Any] = {}
-    for file in flat:
-        renamed: dict[str, Any] = {}
-        for key, value in file.items():
-            usual = _usual_key(key, first=0 if from_zero else 1)
-            # A lone number called k1 or p2 is a coefficient, and no matrix.
-            if usual[:1] in "MP" and isinstance(value, int | float):
-                continue
-            if usual == key or usual not in renamed:
-                renamed[usual] = value
-        if repeated := {"M1", "T"} & renamed.keys() & entries.keys():
+    for file in renamed:
+        if repeated := {"M1", "T"} & file.keys() & entries.keys():
             raise InputError(f"{source} each hold {min(repeated)}. Give one calibration only.")
-        entries |= renamed
+        entries |= file
     return Fields(source, entries)
+
+
+def _renamed(entries: dict[str, Any], first: int) -> dict[str, Any]:
+    renamed: dict[str, Any] = {}
+    for key, value in entries.items():
+        usual = _usual_key(key, first)
+        is_coefficient = usual.startswith(("M", "P")) and isinstance(value, int | float)  # k1, p2
+        if not is_coefficient and (usual == key or usual not in renamed):
+            renamed[usual] = value
+    return renamed
 
 
 def _flattened(entries: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -164,11 +168,14 @@ def _flattened(entries: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def _usual_key(key: str, first: int) -> str:
+    """The sample's name for a key. `first` is the number that the file gives its left camera."""
     bare = re.sub(r"[^a-z\d]", "", key.lower())
     for usual, words in _OF_THE_RIG.items():
         if re.fullmatch(f"({_GROUPS})?({words})", bare):
             return usual
     for usual, words in _OF_A_CAMERA.items():
+        if re.fullmatch(words, bare):
+            return usual
         for n, pattern in enumerate(_SIDES):
             side = pattern.format(first + n)
             if re.fullmatch(f"(intrinsics?)?(({words}){side}|{side}({words}))", bare):

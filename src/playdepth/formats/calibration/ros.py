@@ -99,9 +99,12 @@ def build(files: list[Fields]) -> Rig:
         right=_as_published(right, files[1]),
         rectified_cameras=(_as_published(views[0], files[0]), _as_published(views[1], files[1])),
     )
-    if overwritten or files[0].has("distortion_model"):
+    if rig.left.lens != "pinhole":
         return rig
-    return with_either_lens(rig, "Give left.yaml and right.yaml, or add a fifth 0 for a pinhole.")
+    remedy = "For a pinhole, add a fifth of 0. For a fisheye, give ROS's YAML files, which name it."
+    rig = with_either_lens(rig, remedy)
+    # Converting a fisheye's ost.txt calls it plumb_bob, so the images may overrule even that.
+    return replace(rig, doubt="") if files[0].has("distortion_model") else rig
 
 
 def _projection(fields: Fields) -> Matrix:

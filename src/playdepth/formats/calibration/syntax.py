@@ -14,14 +14,14 @@ from playdepth.formats.calibration.fields import REPEATED, Fields
 from playdepth.formats.documents import parse_yaml
 from playdepth.runtime.errors import InputError
 
-_DEEPEST = 100  # OpenCV's parsers recurse, and would overflow the stack
+_DEEPEST = 200  # OpenCV's parsers recurse, and would overflow the stack
 _LARGEST_ARRAY = 4096  # bytes; scripts also save their remapping tables
+_LONGEST_LIST = 100
 _MOST_ARRAYS = 1000
 
 
 def parse_document(source: str, text: str) -> list[Fields]:
     """JSON, YAML, or the XML and the dialect of YAML that OpenCV writes."""
-    text = text.lstrip("\n")
     if text.lstrip().startswith("{"):
         # What JSON refuses, such as comments and trailing commas, the readers below may take.
         with suppress(ValueError, RecursionError):
@@ -71,10 +71,10 @@ def _read_file_storage(text: str) -> dict[str, Any]:
             return _entries([(key, plain(node.getNode(key))) for key in node.keys()])  # noqa: SIM118
         if node.isSeq():
             # Finding an item takes as long as its index, and no calibration needs a long list.
-            return [plain(node.at(index)) for index in range(min(node.size(), 100))]
+            return [plain(node.at(index)) for index in range(min(node.size(), _LONGEST_LIST))]
         return node.string() if node.isString() else None if node.isNone() else node.real()
 
-    if _depth(text) > _DEEPEST:
+    if _is_too_deep(text):
         raise ValueError("it is nested too deeply")
     if not text.startswith(("<", "%YAML")):
         text = "%YAML:1.0\n" + re.sub(r"(?m)^%YAML.*", "", text)
@@ -90,9 +90,10 @@ def _read_file_storage(text: str) -> dict[str, Any]:
     return entries
 
 
-def _depth(text: str) -> int:
-    """At least how deeply brackets, tags, or keys and dashes on one line, nest."""
+def _is_too_deep(text: str) -> bool:
+    """Brackets and tags nest, and so do the keys and dashes that begin a line."""
     marks = re.findall(r"</|<\w|[\[\]{}]", text)
     steps = [-1 if mark in ("</", "]", "}") else 1 for mark in marks]
-    in_a_line = max(line.count(":") + line.count("- ") for line in text.split("\n"))
-    return max(int(np.cumsum(steps).max(initial=0)), in_a_line, 101 * ("-" * 1000 in text))
+    lines = (line.partition("#")[0] for line in text.split("\n"))
+    in_a_line = max(len(re.findall(r":|-(?![\d.])", line)) for line in lines)
+    return max(np.cumsum(steps).max(initial=0), in_a_line) > _DEEPEST

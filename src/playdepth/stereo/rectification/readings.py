@@ -72,7 +72,7 @@ def _in_front(rig: Rig, first: Matrix, second: Matrix) -> bool:
     """Whether most pairs of rays meet before the cameras, as they do with the images in order."""
     turn, shift = rig.right_from_left[:3, :3], rig.right_from_left[:3, 3]
     parallax = (rig.right.directions(second) - rig.left.directions(first) @ turn.T) @ shift
-    return np.count_nonzero(parallax > 0) >= np.count_nonzero(parallax < 0)
+    return bool(np.nansum(np.sign(parallax)) >= 0)
 
 
 def _beats(own: Matrix, other: Matrix) -> bool:

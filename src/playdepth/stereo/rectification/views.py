@@ -7,12 +7,14 @@ spherical stereo" (2008): a pinhole view that wide would shrink its centre and s
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from playdepth.geometry import Camera, Rig
-from playdepth.geometry.arrays import Image, Map, Mask, Matrix
+from playdepth.geometry.arrays import Image, Map, Mask
 from playdepth.geometry.epipolar import parallel_views
 from playdepth.stereo.matching.match import Match
 from playdepth.stereo.rectification.warp import covers, lookup
@@ -21,18 +23,19 @@ type Views = tuple[Camera, Camera]
 
 _WIDEST = np.radians(72)  # off the axis; a pinhole view needs ever more pixels for each degree
 _WIDEST_MATCHED = np.radians(82)  # the right view needs more, to hold the left edge's partners
-# How many degrees a view at the raw resolution may cut from each side. With a pinhole model and
+# How many degrees the usual view may cut from each side. With a pinhole model and
 # its moderate distortion, that is customary.
-_CUSTOMARY_CROP, _SLIGHT_CROP = 10, 3
+_CUSTOMARY_CROP, _SLIGHT_CROP = 13, 3
 _QUARTER_TURN = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 1]])
 _SMOOTH = 0.5  # pixels of disparity
 
 
 def choose_views(rig: Rig) -> tuple[Views, Views]:
     """The result's left and right cameras, and the matcher's."""
-    wide = _is_wide(rig.left)
+    usual = rig.views
+    wide = _is_cropped(rig.left, usual[0])
     if not wide and not rig.is_vertical:
-        return (views := rig.views), views
+        return usual, usual
     shown = parallel_views(rig.left, rig.right, rig.right_from_left)
     focal = shown[0].fx
     if wide:
@@ -45,30 +48,18 @@ def choose_views(rig: Rig) -> tuple[Views, Views]:
     return shown, (left, right)
 
 
-def _is_wide(camera: Camera) -> bool:
-    if not camera.distorts:
-        return False
-    x, y = camera.width / 2, camera.height / 2
-    crop = max(
-        camera.reach(side) - np.arctan(max(side) / camera.focal) for side in ((x, 0), (0, y))
-    )
-    return np.degrees(crop) > (_CUSTOMARY_CROP if camera.lens == "pinhole" else _SLIGHT_CROP)
-
-
-def _rays(raw: Camera, view: Camera, widest: float) -> Matrix:
-    """(N, 3): what a raw camera sees, in a view's axes. Rays beyond `widest` are drawn in to it."""
-    x, y = np.meshgrid(np.linspace(0, raw.width - 1, 65), np.linspace(0, raw.height - 1, 65))
-    rays = raw.directions(np.column_stack([x.ravel(), y.ravel()])) @ view.rotation.T
-    rays = rays[np.isfinite(rays[:, 2])]
-    rays[:, 2] = np.maximum(rays[:, 2], np.hypot(rays[:, 0], rays[:, 1]) / np.tan(widest))
-    return rays
+def _is_cropped(raw: Camera, view: Camera) -> bool:
+    sides = (raw.width / 2, 0), (0, raw.height / 2)
+    crop = np.degrees(max(raw.reach(side) - view.reach(side) for side in sides))
+    return raw.distorts and crop > (_CUSTOMARY_CROP if raw.lens == "pinhole" else _SLIGHT_CROP)
 
 
 def _widened(view: Camera, raw: Camera) -> Camera:
-    rays = _rays(raw, view, _WIDEST)
-    centre = np.array([view.width - 1, view.height - 1]) / 2
-    focal = float(np.min(centre / np.abs(rays[:, :2] / rays[:, 2:]).max(axis=0)))
-    return replace(view, fx=focal, fy=focal, cx=float(centre[0]), cy=float(centre[1]))
+    """The centred view that reaches as far as the raw image to its sides and to its corners."""
+    x, y = (view.width - 1) / 2, (view.height - 1) / 2
+    ends = (x, 0), (0, y), (x, y)
+    focal = float(min(np.hypot(*end) / np.tan(min(raw.reach(end), _WIDEST)) for end in ends))
+    return replace(view, fx=focal, fy=focal, cx=x, cy=y)
 
 
 def _on_its_side(view: Camera) -> Camera:
@@ -79,8 +70,11 @@ def _on_its_side(view: Camera) -> Camera:
 def _in_angles(view: Camera, raw: Camera, focal: float) -> Camera:
     """The rows of a pinhole view that the raw camera fills, at `focal` pixels a radian."""
     angles = Camera(focal, focal, 0, 0, 0, 0, lens="cassini", rotation=view.rotation)
-    x, y = np.abs(angles.pixels(_rays(raw, view, _WIDEST_MATCHED))).max(axis=0)
-    x, y = int(x) + 1, int(min(y, focal * np.arctan(view.height / 2 / view.fy))) + 1
+    columns, rows = np.linspace(0, raw.width - 1, 65), np.linspace(0, raw.height - 1, 65)
+    rays = raw.directions(np.dstack(np.meshgrid(columns, rows))) @ view.rotation.T
+    seen = np.nanmax(np.abs(angles.pixels(rays)), axis=(0, 1))
+    needed = focal * _WIDEST_MATCHED, focal * np.arctan(view.height / 2 / view.fy)
+    x, y = np.ceil(np.minimum(seen, needed)).astype(int).tolist()
     return replace(angles, cx=x - 0.5, cy=y - 0.5, width=2 * x, height=2 * y)
 
 
@@ -94,25 +88,21 @@ class Reprojection:
     def __call__(self, image: Image, match: Match) -> tuple[Image, Match]:
         (x, y), inside = self._tables
 
-        def nearest(values: Map | Mask) -> Map:
-            values = values.view(np.uint8) if values.dtype == bool else values
-            return cv2.remap(values, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+        def resampled(values: NDArray[Any], how: int = cv2.INTER_NEAREST) -> NDArray[Any]:
+            return cv2.remap(values, x, y, how, borderMode=cv2.BORDER_REPLICATE)
 
+        disparity = resampled(match.disparity)
+        blended = resampled(match.disparity, cv2.INTER_LINEAR)
         # Blending across a depth edge would make up a surface.
-        disparity, blended = (
-            nearest(match.disparity),
-            cv2.remap(match.disparity, x, y, cv2.INTER_LINEAR),
-        )
         np.copyto(disparity, blended, where=np.abs(blended - disparity) < _SMOOTH)
         if self.matched.lens == "cassini":
             disparity = self._from_angles(disparity)
         disparity[~inside] = np.nan
         known = ~np.isnan(disparity)
-        image = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        measured, occluded = (
-            nearest(m).view(bool) & known for m in (match.measured, match.occluded)
-        )
-        return image, Match(disparity, nearest(match.confidence) * known, measured, occluded)
+        confidence = resampled(match.confidence) * known
+        measured = resampled(match.measured.view(np.uint8)).view(bool) & known
+        occluded = resampled(match.occluded.view(np.uint8)).view(bool) & known
+        return resampled(image, cv2.INTER_LINEAR), Match(disparity, confidence, measured, occluded)
 
     def _from_angles(self, disparity: Map) -> Map:
         """A point's x in the pinhole view is f tan(latitude) / cos(longitude), in both cameras."""
@@ -129,4 +119,4 @@ class Reprojection:
     def _angles(self) -> tuple[Map, Map, Map]:
         (x, y), view = self._tables[0], self.matched
         latitude, longitude = (x - view.cx) / view.fx, (y - view.cy) / view.fy
-        return latitude, np.tan(latitude), self.shown.fx / np.cos(longitude)
+        return latitude, np.tan(latitude), np.float32(self.shown.fx) / np.cos(longitude)
