@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from playdepth.formats.images import read_image
-from playdepth.formats.multiview import read_stored_pair
 from playdepth.formats.surround import inside_bars
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Image, Map
@@ -41,21 +39,11 @@ class Layout(StrEnum):
         return self in (Layout.HALF_SIDE_BY_SIDE, Layout.HALF_OVER_UNDER)
 
 
-def read_stereo_image(path: Path, layout: Layout | None = None) -> tuple[Image, Image]:
-    """Both views of an MPO, JPS, side-by-side or over-under file."""
-    if layout is None and (pair := read_stored_pair(path)):
-        return pair.left.image, pair.right.image
-    frame = read_image(path)
-    left, right = split_frame(frame, layout or find_layout(frame, path.name))
-    return (right, left) if path.suffix.lower() == ".jps" else (left, right)
-
-
-def split_frame(frame: Image, layout: Layout | None) -> tuple[Image, Image]:
+def split_frame(frame: Image, layout: Layout) -> tuple[Image, Image]:
     """The two views, with square pixels. Of an odd size, the middle line is dropped."""
     height, width = frame.shape[0] // 2, frame.shape[1] // 2
     if not height or not width:
         raise InputError("The image is too small to hold two views. Give a left and a right one.")
-    layout = layout or Layout.SIDE_BY_SIDE
     if layout == Layout.ANAGLYPH:
         # Of cyan's two channels, green is the sharper in a JPEG and the more like red.
         return frame[..., [0, 0, 0]].copy(), frame[..., [1, 1, 1]].copy()
