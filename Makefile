@@ -3,7 +3,7 @@ PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 VENV := .venv/python-$(VERSION)
 INSTALL := $(BIN)/python -m pip install --quiet --editable
-EVERY_EXTRA := assets,cluster,demo,dev,matlab,train,transformers,video,view
+EVERY_EXTRA := assets,cluster,demo,dev,matlab,ros,train,transformers,video,view
 
 .PHONY: demo test lint benchmark
 
