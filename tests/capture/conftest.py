@@ -69,3 +69,20 @@ def _check_room(sample, *, mixed_pixels=0.0):
     assert np.mean(is_blue != on_board) <= mixed_pixels + 0.002, "colour and depth do not line up"
     assert green[-1].min() > 100, "the floor is not at the bottom, or not fully lit"
     return error.max()
+
+
+@pytest.fixture
+def check_right():
+    """Holds a captured frame's second eye to the room's true geometry."""
+    return _check_right
+
+
+def _check_right(sample):
+    """The board's edge must move by its true disparity, in colour and in depth."""
+    row = sample.camera.height // 2
+    disparity = sample.camera.fx * sample.rig.baseline / 5
+    for left, right in (
+        (sample.depth[row] < 6, sample.right_depth[row] < 6),
+        (sample.left[row, :, 2] > 100, sample.right[row, :, 2] > 100),
+    ):
+        assert left.argmax() - right.argmax() == pytest.approx(disparity, abs=1)

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from playdepth.capture import record
-from playdepth.capture.compiler import hook_library
+from playdepth.capture.compiler import build_hook
 from playdepth.datasets import open_dataset
 from playdepth.runtime.errors import InputError, PlaydepthError
 
@@ -42,7 +42,7 @@ def wait_for(condition, seconds=60):
 
 @pytest.mark.parametrize(
     ("ending", "message"),
-    [("crash", r"crashed \(SIGABRT\).*the last frame"), ("hang", "no OpenGL frame for 6 s")],
+    [("crash", r"crashed \(SIGABRT\).*the last frame"), ("hang", "no frame for 6 s")],
 )
 def test_a_game_that_fails(room, survivors, tmp_path, ending, message):
     game = room("legacy", "--by-frame", "--frames", 6, "--then", ending)
@@ -102,7 +102,7 @@ def test_the_hook_needs_linux_and_a_compiler(monkeypatch, tmp_path):
     monkeypatch.setenv("CC", "no-such-compiler")
     monkeypatch.setattr(sys, "platform", "linux")
     with pytest.raises(PlaydepthError, match="found no C compiler"):
-        hook_library()
+        build_hook()
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(PlaydepthError, match="Linux only"):
-        hook_library()
+        build_hook()

@@ -13,24 +13,13 @@ def capture_one(command, folder, **options):
     return open_dataset(folder)[0]
 
 
-def check_second_eye(sample):
-    """The board's edge must move by its true disparity, in colour and in depth."""
-    row = sample.camera.height // 2
-    disparity = sample.camera.fx * sample.rig.baseline / 5
-    for left, right in (
-        (sample.depth[row] < 6, sample.right_depth[row] < 6),
-        (sample.left[row, :, 2] > 100, sample.right[row, :, 2] > 100),
-    ):
-        assert left.argmax() - right.argmax() == pytest.approx(disparity, abs=1)
-
-
 @pytest.mark.parametrize("words", ["legacy", "forward --egl", "deferred", "reversed"])
-def test_opengl_depth_is_exact_and_the_hud_is_gone(room, check_room, tmp_path, words):
+def test_opengl_depth_is_exact_and_the_hud_is_gone(room, check_room, check_right, tmp_path, words):
     sample = capture_one(room(*words.split()), tmp_path, stereo=True, baseline=0.5)
     assert sample.kind == Kind.SCALE
     assert not sample.rig.metric
     check_room(sample)
-    check_second_eye(sample)
+    check_right(sample)
     np.testing.assert_allclose(sample.normals[-5, 20], (0, -1, 0), atol=0.02)
 
 
@@ -56,13 +45,13 @@ def test_an_8k_frame(room, check_room, tmp_path):
 
 
 @pytest.mark.parametrize("version", ["9", "9-shader", "11"])
-def test_direct3d_under_wine(direct3d_room, check_room, tmp_path, version):
+def test_direct3d_under_wine(direct3d_room, check_room, check_right, tmp_path, version):
     sample = capture_one([*direct3d_room, version], tmp_path, stereo=True, baseline=0.5)
     # Direct3D 9 puts pixel centres at whole numbers.
     centre = (159.5, 89.5) if version == "11" else (160, 90)
     assert (sample.camera.cx, sample.camera.cy) == pytest.approx(centre)
     check_room(sample)
-    check_second_eye(sample)
+    check_right(sample)
 
 
 def test_the_clock_freezes_and_steps(room, tmp_path):

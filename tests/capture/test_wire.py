@@ -12,7 +12,7 @@ from playdepth.runtime.errors import PlaydepthError
 
 
 def pass_of_size(width, height):
-    return struct.pack("=9i2f11i2f", 0, 0, 0, 0, width, height, 1, 0, 0, 0, 1, *[1] * 11, 0, 0)
+    return struct.pack("=9i2f12i2f", 0, 0, 0, 0, width, height, 1, 0, 0, 0, 1, *[1] * 12, 0, 0)
 
 
 PASS = pass_of_size(3, 2)
@@ -24,14 +24,25 @@ SWAP = 5, b""
 def received(*messages):
     game, ours = socket.socketpair()
     with game, closing(Link(ours)) as link:
-        game.sendall(b"".join(struct.pack("=II", k, len(body)) + body for k, body in messages))
-        return link.receive()
+        parcel = b"".join(struct.pack("=II", k, len(body)) + body for k, body in messages)
+        game.sendall(struct.pack("=I", len(parcel)) + parcel)
+        return link.expect().result(10)
 
 
 def test_a_frame_arrives_whole():
     frame = received(*MESSAGES, SWAP)
     assert [uniform.name for uniform in frame.passes[0].uniforms] == ["projection"]
     np.testing.assert_array_equal(frame.depth[1], DEPTH)
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [(6, np.uint16([0, 0x3333, 0xFFFF])), (7, np.uint32([0xAB000000, 0x01333333, 0xFFFFFFFF]))],
+    ids=["16 bits", "24 bits under a byte that Vulkan leaves undefined"],
+)
+def test_integer_depth_is_scaled(kind, values):
+    frame = received((0, pass_of_size(3, 1)), (kind, values.tobytes()), SWAP)
+    np.testing.assert_array_equal(frame.depth[1], np.float32([[0, 0.2, 1]]))
 
 
 SIDES = st.integers(1, 5)
@@ -68,7 +79,7 @@ def test_uniforms_and_pixels_go_to_their_own_pass(drawn):
         [(3, DEPTH.tobytes())],
         [(0, PASS), (3, DEPTH.tobytes()[:-4])],
         [(0, PASS), (4, bytes(25))],
-        [(0, PASS), (6, b"")],
+        [(0, PASS), (99, b"")],
     ],
     ids=["short pass", "no such action", "no pass", "short depth", "long colour", "no such kind"],
 )

@@ -47,7 +47,7 @@ def decode(
 
 
 def _is_top_row_first(drawn: Pass, direct3d: bool) -> bool:
-    return drawn.colour != WINDOW and (direct3d or drawn.upper_left)
+    return drawn.top_first or (drawn.colour != WINDOW and (direct3d or drawn.upper_left))
 
 
 def _z_buffer(scene: ScenePasses, *, direct3d: bool, unit: float) -> ZBuffer:
@@ -103,11 +103,11 @@ def _camera(scene: ScenePasses, uniforms: dict[str, Uniform]) -> Camera:
     width, height = scene.depth.size
     (scale_x, scale_y), (x, y) = scene.projection.scale, scene.projection.offset
     # Wine draws upside down, and moves Direct3D 9 by half a pixel: after the game's own shader,
-    # or else inside the fixed-function matrix.
+    # or else inside the fixed-function matrix. Vulkan's y points down unless the game flips it.
     if _WINE_FIXUP in uniforms:
         _, flip, shift_x, shift_y = uniforms[_WINE_FIXUP].values.tolist()
         x, y = x + shift_x, y + flip * shift_y
-    elif _WINE_FIXED_FUNCTION in uniforms and not scene.main.upper_left:
+    elif (_WINE_FIXED_FUNCTION in uniforms or scene.main.top_first) and not scene.main.upper_left:
         y = -y
     cx, cy = (1 + x) * width / 2 - 0.5, (1 - y) * height / 2 - 0.5
     return Camera(scale_x * width / 2, scale_y * height / 2, cx, cy, width, height)

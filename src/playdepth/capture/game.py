@@ -1,17 +1,21 @@
 """A running game, one frame at a time."""
 
+import logging
 import os
 import select
 import shutil
 import socket
 import subprocess
 import time
+from collections import deque
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
-from playdepth.capture.compiler import hook_library
+from playdepth.capture.compiler import build_hook
+from playdepth.capture.injection import hooked_environment
 from playdepth.capture.passes import FrameTrace
 from playdepth.capture.processes import Supervised
 from playdepth.capture.scene_passes import ScenePasses, find_scene
@@ -23,6 +27,7 @@ STEP = 1 / 30
 
 FROZEN = 0.0
 
+_SECONDS_TO_ADVICE = 10
 _GAME_FOLDERS = ("/usr/games", "/usr/local/games")
 
 
@@ -68,20 +73,15 @@ class Game:
         self._timeout = timeout
         self._environment = {**os.environ, **environment}
         self._link: Link | None = None
-        self._drawing = False
+        self._ordered: deque[tuple[Mode, Future[FrameTrace]]] = deque()
         self._readback = Readback()
         command = [find_program(command[0]), *command[1:]]
-        library, channel = scratch / "hook.so", scratch / "channel"
-        library.symlink_to(hook_library())  # LD_PRELOAD cannot take the spaces of a home folder
+        hook, channel = build_hook(), scratch / "channel"
+        self._vulkan_advice = hook.vulkan_advice
         self._listener = socket.create_server(str(channel), family=socket.AF_UNIX)
-        hooked = {
-            "LD_PRELOAD": f"{library} {os.environ.get('LD_PRELOAD', '')}".strip(),
-            "PLAYDEPTH_CHANNEL": str(channel),
-            # Wine must draw with OpenGL, on the thread whose clock we hold.
-            "WINE_D3D_CONFIG": "csmt=0,renderer=gl",
-        }
+        hooked = hooked_environment(hook, channel, scratch, self._environment)
         self._process = Supervised(
-            command, scratch / "game.log", environment={**hooked, **environment}, offline=offline
+            command, scratch / "game.log", environment={**environment, **hooked}, offline=offline
         )
         self.offline = self._process.offline
 
@@ -118,30 +118,40 @@ class Game:
 
     def frame(self, mode: Mode, step: float | None, editor: Editor | None = None) -> FrameTrace:
         """Run one frame of `step` seconds, or of real time for None."""
-        self.begin(mode, step)
-        return self.finish(editor)
+        self.catch_up()
+        self.begin(mode, step, editor)
+        return self.finish()[1]
 
-    def begin(self, mode: Mode, step: float | None) -> None:
-        """Start a frame, and return while the game draws it."""
+    @property
+    def frames_ahead(self) -> int:
+        """How many frames are begun and not finished."""
+        return len(self._ordered)
+
+    def begin(self, mode: Mode, step: float | None, editor: Editor | None = None) -> None:
+        """Order one more frame, and return while the game draws."""
         link = self._link or self._connect()
-        with suppress(ConnectionError):  # `finish` notices it
-            link.order(mode, step, self._readback)
-        self._drawing = True
+        link.order(mode, step, self._readback)
+        self._ordered.append((mode, link.expect(editor)))
 
-    def finish(self, editor: Editor | None = None) -> FrameTrace:
-        """Wait for the frame that is being drawn. It is empty if there is none."""
-        drawing, self._drawing = self._drawing, False
-        if not (drawing and self._link):
-            return FrameTrace()
+    def finish(self) -> tuple[Mode, FrameTrace]:
+        """Wait for the oldest frame that was begun."""
+        assert self._link
+        mode, frame = self._ordered.popleft()
         try:
-            return self._link.receive(editor)
+            return mode, frame.result(self._timeout)
         except TimeoutError:
             raise self._hung() from None
         except EOFError, ConnectionError:
             # Either the game has ended, or this was a launcher and the game comes next.
             self._link.close()
             self._link = None
-            return FrameTrace()
+            self._ordered.clear()
+            return Mode.PLAY, FrameTrace()
+
+    def catch_up(self) -> None:
+        """Let the frames that were begun go by."""
+        while self._ordered:
+            self.finish()
 
     def analyse(self, frame: FrameTrace) -> ScenePasses | None:
         """Find the frame's scene, and have the same passes of the next frame read back."""
@@ -153,20 +163,25 @@ class Game:
 
     def _connect(self) -> Link:
         """Wait for the end of the game's first frame."""
-        deadline = time.monotonic() + self._timeout
+        start = time.monotonic()
         while not self._link:
+            waited = time.monotonic() - start
             if select.select([self._listener], [], [], 0.05)[0]:
-                self._link, self._drawing = Link(self._listener.accept()[0]), True
-                self._link.connection.settimeout(self._timeout)
+                self._link, self._vulkan_advice = Link(self._listener.accept()[0]), ""
+                self._ordered.append((Mode.PLAY, self._link.expect()))
                 self.finish()
             elif (status := self._process.process.poll()) is not None:
-                raise GameEnded(f"{self.name} {self._process.ending()}.", cleanly=status == 0)
-            elif time.monotonic() > deadline:
+                ending = f"{self.name} {self._process.ending()}. {self._vulkan_advice}"
+                raise GameEnded(ending.strip(), cleanly=status == 0)
+            elif waited > self._timeout:
                 raise self._hung()
+            elif self._vulkan_advice and waited < _SECONDS_TO_ADVICE <= time.monotonic() - start:
+                logging.getLogger(__name__).warning("No OpenGL frame yet. %s", self._vulkan_advice)
         return self._link
 
     def _hung(self) -> GameEnded:
+        advice = self._vulkan_advice or "If it is only slow, raise --timeout."
         return GameEnded(
-            f"{self.name} showed no OpenGL frame for {self._timeout:g} s"
-            f"{self._process.last_words()}. If it is only slow, raise --timeout."
+            f"{self.name} showed no frame for {self._timeout:g} s{self._process.last_words()}. "
+            + advice
         )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 WINDOW, NO_IMAGE = 0, -1
-"""Two special image numbers. All others name a texture or a renderbuffer."""
+"""Two special image numbers. All others name a texture, a renderbuffer or a Vulkan image."""
 
 _GL_ONE = 1
 _GL_LESS, _GL_GREATER, _GL_GEQUAL = 0x0201, 0x0204, 0x0206
@@ -51,6 +51,9 @@ class Pass:
     """OpenGL's destination factor, for draws without a depth test."""
     zero_to_one: bool = False
     upper_left: bool = False
+    """Whether clip space's +y points at the first row of pixels."""
+    top_first: bool = False
+    """Whether the API shows that row at the top, as Vulkan does."""
     sample: tuple[float, float] = (0.5, 0.5)
     """Where depth is taken within a pixel, which multisampling moves off the centre."""
     draws: int = 1
@@ -87,6 +90,8 @@ class FrameTrace:
 
     passes: list[Pass] = field(default_factory=list)
     depth: tuple[Pass, NDArray[np.float32]] | None = None
-    """The pass that was read back, and its (H, W) z-buffer, bottom row first."""
+    """The pass that was read back, and its (H, W) z-buffer, with rows as the API stores them."""
     colour: tuple[Pass, NDArray[np.uint8]] | None = None
     """Likewise, as (H, W, 4) BGRA."""
+    lost: bool = False
+    """Whether the hook could not follow the frame, or the device failed in it."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from playdepth.capture.compiler import hook_library
+from playdepth.capture.compiler import build_hook
 from playdepth.capture.game import GameEnded, find_program
 from playdepth.capture.options import Options
 from playdepth.capture.processes import virtual_display
@@ -53,7 +53,7 @@ def record(
     `options` are the fields of `Options`. Ctrl-C ends it in good order, with `interrupted` set.
     """
     start, settings = time.monotonic(), Options(**options)
-    hook_library()
+    build_hook()
     if isinstance(game, str):
         profile = find_profile(game)
     else:
@@ -142,6 +142,6 @@ def _what_is_left(sink: SampleSink, folder: str | os.PathLike[str]) -> str:
     if sink.count:
         return f"The {sink.count} frames in {folder} are intact; the same command adds to them."
     if not sink.dropped:
-        return "No frame was captured. The game must be 64-bit and draw with OpenGL, or under Wine."
+        return "No frame was captured. The game must be 64-bit and draw with OpenGL or Vulkan."
     reasons = ", ".join(f"{reason} ({count})" for reason, count in sink.dropped.most_common())
     return f"No frame was kept. Dropped: {reasons}."

@@ -169,7 +169,7 @@ class Session:
             self._sink.offer(self._completed(left, taken[1]))
             if self._sink.count >= first + frames:
                 break
-        self.game.finish()
+        self.game.catch_up()
 
     def _tries(self, share: int) -> Iterator[int]:
         goal = self._sink.count + share

@@ -17,6 +17,8 @@ from playdepth.datasets.checks import occlusion
 from playdepth.geometry import Kind, Rig
 
 _ATTEMPTS = 3
+_FRAMES_AHEAD = 4
+"""How far a game may run on while a shot is checked and stored."""
 
 Shot = tuple[Sample, Projection | None]
 
@@ -26,7 +28,7 @@ def take(game: Game, metres_per_unit: float | None, eye: SecondEye | None = None
     for _ in range(_ATTEMPTS):  # the passes to read are guessed from the frame before
         frame = game.frame(Mode.EDIT if eye else Mode.DESCRIBE, FROZEN, eye)
         if not (scene := game.analyse(frame)):
-            return Drop.NO_SCENE
+            return Drop.UNREADABLE if frame.lost else Drop.NO_SCENE
         if sample := decode(frame, scene, metres_per_unit):
             return sample, scene.projection
     return Drop.UNREADABLE
@@ -45,30 +47,33 @@ def watch_with_pauses(
 
 
 def watch(game: Game, metres_per_unit: float | None, interval: float) -> Iterator[Shot | Drop]:
-    """A shot every `interval` seconds. The game draws its next frame while a shot is in use."""
-    due = time.monotonic()
-    mode, misses = Mode.DESCRIBE, 0
-    game.begin(mode, None)
+    """A shot every `interval` seconds. The game draws on while a shot is in use."""
+    due, misses = 0.0, 0
+
+    def run_ahead(frames: int) -> None:
+        nonlocal due
+        while game.frames_ahead < frames:
+            if is_due := time.monotonic() >= due:
+                due = time.monotonic() + interval
+            game.begin(Mode.DESCRIBE if is_due else Mode.PLAY, None)
+
     while True:
-        frame = game.finish()
-        described, now = mode == Mode.DESCRIBE, time.monotonic()
-        # With every frame wanted, the game need not wait to hear which passes to read again.
-        early = bool(not interval and frame.depth and not misses)
-        if early:
-            game.begin(mode, None)
+        run_ahead(1)
+        mode, frame = game.finish()
+        if mode == Mode.PLAY:
+            run_ahead(_FRAMES_AHEAD)
+            continue
         scene = game.analyse(frame)
         missed = scene is not None and not was_read_back(frame, scene)
         misses = misses + 1 if missed else 0
-        retry = misses % _ATTEMPTS != 0
-        if described and not retry:
-            due = now + interval
-        mode = Mode.DESCRIBE if now >= due else Mode.PLAY
-        if not early:
-            game.begin(mode, None)
+        if misses % _ATTEMPTS:
+            due = 0  # the passes to read are guessed from this frame, so take the nearest one
+            continue
+        run_ahead(_FRAMES_AHEAD)
         if scene and (sample := decode(frame, scene, metres_per_unit)):
             yield sample, scene.projection
-        elif described and not retry:
-            yield Drop.UNREADABLE if missed else Drop.NO_SCENE
+        else:
+            yield Drop.UNREADABLE if missed or frame.lost else Drop.NO_SCENE
 
 
 def choose_baseline(left: Sample, rng: np.random.Generator) -> float:

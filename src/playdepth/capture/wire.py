@@ -2,11 +2,14 @@
 
 import socket
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from playdepth.capture.passes import Action, FrameTrace, Pass, Uniform
 from playdepth.runtime.errors import PlaydepthError
@@ -14,9 +17,10 @@ from playdepth.runtime.errors import PlaydepthError
 Editor = Callable[[Pass, Uniform], bytes | None]
 """Gives a uniform's values for one draw, or None to leave them."""
 
+_PARCEL = struct.Struct("=I")
 _HEADER = struct.Struct("=II")
 _ORDERS = struct.Struct("=q6i")
-_PASS = struct.Struct("=9i2f11i2f")
+_PASS = struct.Struct("=9i2f12i2f")
 _INDEX = struct.Struct("=i")
 _NAME_SIZE = 32
 
@@ -38,6 +42,9 @@ class _Message(IntEnum):
     DEPTH = 3
     COLOUR = 4
     SWAP = 5
+    DEPTH16 = 6
+    DEPTH24 = 7
+    LOST = 8
 
 
 @dataclass(frozen=True)
@@ -50,77 +57,105 @@ class Readback:
 
 
 class Link:
-    """One game's connection. The game waits at the end of each frame until it gets orders."""
+    """One game's connection. The game draws one frame for each order, and waits if it has none.
+
+    A thread receives each frame as soon as it is finished, so that a crash cannot take it along.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
-        self.connection = connection
-        self._reader = connection.makefile("rb")
+        self._connection = connection
+        self._receiver = ThreadPoolExecutor(1)
 
     def close(self) -> None:
-        self._reader.close()
-        self.connection.close()
+        self._connection.shutdown(socket.SHUT_RDWR)  # wakes the thread
+        self._receiver.shutdown(cancel_futures=True)
+        self._connection.close()
 
     def order(self, mode: Mode, step: float | None, readback: Readback) -> None:
-        """Start a frame that lasts `step` seconds of game time, or real time for None."""
+        """Ask for a frame that lasts `step` seconds of game time, or real time for None."""
         nanoseconds = -1 if step is None else round(step * 1e9)
         fields = nanoseconds, mode, *readback.size, readback.depth, readback.colour, 0
-        self.connection.sendall(_ORDERS.pack(*fields))
+        with suppress(ConnectionError):  # receiving notices it
+            self._connection.sendall(_ORDERS.pack(*fields))
 
-    def receive(self, editor: Editor | None = None) -> FrameTrace:
-        """The frame that is being drawn, once it ends. EOFError if the game has gone."""
+    def expect(self, editor: Editor | None = None) -> Future[FrameTrace]:
+        """The next frame that is not expected yet. It raises EOFError if the game has gone."""
+        return self._receiver.submit(self._receive, editor)
+
+    def _receive(self, editor: Editor | None) -> FrameTrace:
         try:
-            return self._receive(editor)
+            while True:
+                (size,) = _PARCEL.unpack(self._read(_PARCEL.size))
+                if frame := self._unpack(self._read(size), editor):
+                    return frame
         except (struct.error, ValueError, IndexError) as error:
             raise PlaydepthError(
                 f"The game sent a garbled frame ({error}). Run the same command to resume."
             ) from error
 
-    def _receive(self, editor: Editor | None) -> FrameTrace:
+    def _unpack(self, parcel: bytes, editor: Editor | None) -> FrameTrace | None:
+        """A parcel is a whole frame, or else a question about one draw."""
         frame, uniforms = FrameTrace(), []
-        answered = 0
-        while True:
-            kind, size = _HEADER.unpack(self._read(_HEADER.size))
-            body = self._read(size)
-            match _Message(kind):
+        for kind, body in _messages(parcel):
+            match kind:
                 case _Message.UNIFORM:
-                    name = body[:_NAME_SIZE].rstrip(b"\0").decode("latin-1")
-                    uniforms.append(Uniform(name, body[_NAME_SIZE:]))
+                    name = bytes(body[:_NAME_SIZE]).rstrip(b"\0").decode("latin-1")
+                    uniforms.append(Uniform(name, bytes(body[_NAME_SIZE:])))
                 case _Message.QUESTION:
-                    self._answer(_parse_pass(body, []), uniforms[answered:], editor)
-                    answered = len(uniforms)
+                    self._answer(_parse_pass(body, uniforms), editor)
+                    return None
                 case _Message.PASS:
                     frame.passes.append(_parse_pass(body, uniforms))
-                    uniforms, answered = [], 0
-                case _Message.DEPTH:
+                    uniforms = []
+                case _Message.DEPTH | _Message.DEPTH16 | _Message.DEPTH24:
                     last = frame.passes[-1]
-                    pixels = np.frombuffer(body, np.float32)
-                    frame.depth = (last, pixels.reshape(last.size[::-1])) if body else None
+                    frame.depth = last, _parse_depth(kind, body).reshape(last.size[::-1])
                 case _Message.COLOUR:
                     last = frame.passes[-1]
-                    bgra = np.frombuffer(body, np.uint8)
-                    frame.colour = (last, bgra.reshape(*last.size[::-1], 4)) if body else None
+                    frame.colour = last, np.frombuffer(body, np.uint8).reshape(*last.size[::-1], 4)
+                case _Message.LOST:
+                    return FrameTrace(lost=True)
                 case _Message.SWAP:
                     return frame
+        raise ValueError("it has no end")
 
-    def _answer(self, draw: Pass, uniforms: list[Uniform], editor: Editor | None) -> None:
+    def _answer(self, draw: Pass, editor: Editor | None) -> None:
         reply = b""
-        for index, uniform in enumerate(uniforms):
+        for index, uniform in enumerate(draw.uniforms):
             if editor and (values := editor(draw, uniform)):
                 reply += _INDEX.pack(index) + values
-        self.connection.sendall(reply + _INDEX.pack(-1))
+        self._connection.sendall(reply + _INDEX.pack(-1))
 
     def _read(self, size: int) -> bytes:
-        data = self._reader.read(size)
-        if len(data) < size:
-            raise EOFError
+        data = b""
+        while len(data) < size:
+            if not (more := self._connection.recv(size - len(data), socket.MSG_WAITALL)):
+                raise EOFError
+            data += more
         return data
 
 
-def _parse_pass(body: bytes, uniforms: list[Uniform]) -> Pass:
+def _messages(parcel: bytes) -> Iterator[tuple[_Message, memoryview]]:
+    end = 0
+    while end < len(parcel):
+        kind, size = _HEADER.unpack_from(parcel, end)
+        start = end + _HEADER.size
+        end = start + size
+        yield _Message(kind), memoryview(parcel)[start:end]
+
+
+def _parse_depth(kind: _Message, body: memoryview) -> NDArray[np.float32]:
+    if kind == _Message.DEPTH:
+        return np.frombuffer(body, np.float32)
+    dtype, largest = ("u2", 2**16 - 1) if kind == _Message.DEPTH16 else ("u4", 2**24 - 1)
+    return np.divide(np.frombuffer(body, dtype) & largest, largest, dtype=np.float32)
+
+
+def _parse_pass(body: memoryview, uniforms: list[Uniform]) -> Pass:
     fields = _PASS.unpack(body)
     action, _, x, y, width, height, depth_test, blend, _, near, far = fields[:11]
     colour, depth, source_colour, source_depth, _, bits, function = fields[11:18]
-    zero_to_one, upper_left, draws, writes, sample_x, sample_y = fields[18:]
+    zero_to_one, upper_left, top_first, draws, writes, sample_x, sample_y = fields[18:]
     return Pass(
         viewport=(x, y, width, height),
         action=Action(action),
@@ -135,6 +170,7 @@ def _parse_pass(body: bytes, uniforms: list[Uniform]) -> Pass:
         blend=blend,
         zero_to_one=bool(zero_to_one),
         upper_left=bool(upper_left),
+        top_first=bool(top_first),
         sample=(sample_x, sample_y),
         draws=draws,
         writes=writes,

@@ -12,6 +12,8 @@
 /* A game that asks this often within one frame is waiting for time to pass, so it must. */
 enum { PATIENCE = 1000 };
 
+__thread bool on_render_thread;
+
 static int64_t step = -1;
 static int64_t held; /* the game's time while the clock is stepped */
 static int64_t lead; /* how far the game is ahead while it runs in real time */

@@ -1,8 +1,7 @@
 /* Stands in for the OpenGL calls that matter, whether the game links them or looks them up. */
-#include "hook.h"
+#include "opengl.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 
 typedef unsigned U;
 typedef const void *P;
@@ -43,7 +42,8 @@ typedef const void *P;
 #define OTHERS(X) \
     X(glBegin) X(glEnd) X(glNewList) X(glEndList) X(glClear) X(glClearBufferfv) \
     X(glClearBufferfi) X(glBlitFramebuffer) X(glDispatchCompute) X(glXSwapBuffers) \
-    X(eglSwapBuffers) X(glXGetProcAddress) X(glXGetProcAddressARB) X(eglGetProcAddress)
+    X(eglSwapBuffers) X(glXGetProcAddress) X(glXGetProcAddressARB) X(eglGetProcAddress) \
+    X(glXDestroyContext) X(eglDestroyContext) X(eglTerminate)
 
 #define HOOKS(X) DRAWS(X) BARRIERS(X) OTHERS(X)
 #define AS_INDEX(name, ...) index_of_##name,
@@ -163,6 +163,21 @@ EXPORT U eglSwapBuffers(void *display, void *surface) {
     bool drawn = !skipping();
     on_swap();
     return drawn ? ORIGINAL(eglSwapBuffers)(display, surface) : true;
+}
+
+EXPORT void glXDestroyContext(void *display, void *context) {
+    before_context_ends();
+    ORIGINAL(glXDestroyContext)(display, context);
+}
+
+EXPORT U eglDestroyContext(void *display, void *context) {
+    before_context_ends();
+    return ORIGINAL(eglDestroyContext)(display, context);
+}
+
+EXPORT U eglTerminate(void *display) {
+    before_context_ends();
+    return ORIGINAL(eglTerminate)(display);
 }
 
 static void *substitute(const char *name, void *found);

@@ -13,12 +13,15 @@ void *gl_function(const char *name);
     X(void, BlitFramebuffer, int, int, int, int, int, int, int, int, unsigned, unsigned) \
     X(void, BufferData, unsigned, intptr_t, const void *, unsigned) \
     X(void, BufferSubData, unsigned, intptr_t, intptr_t, const void *) \
+    X(unsigned, ClientWaitSync, void *, unsigned, uint64_t) \
     X(void, CopyBufferSubData, unsigned, unsigned, intptr_t, intptr_t, intptr_t) \
     X(void, DeleteBuffers, int, const int *) \
     X(void, DeleteFramebuffers, int, const int *) \
     X(void, DeleteRenderbuffers, int, const int *) \
+    X(void, DeleteSync, void *) \
     X(void, Disable, unsigned) \
     X(void, Enable, unsigned) \
+    X(void *, FenceSync, unsigned, unsigned) \
     X(void, FramebufferRenderbuffer, unsigned, unsigned, unsigned, int) \
     X(void, GenBuffers, int, int *) \
     X(void, GenFramebuffers, int, int *) \
@@ -36,14 +39,17 @@ void *gl_function(const char *name);
     X(void, GetProgramiv, int, unsigned, int *) \
     X(int, GetUniformLocation, int, const char *) \
     X(void, GetUniformfv, int, int, float *) \
+    X(unsigned char, IsSync, void *) \
     X(void, LoadMatrixf, const float *) \
+    X(void *, MapBufferRange, unsigned, intptr_t, intptr_t, unsigned) \
     X(void, MatrixMode, unsigned) \
     X(void, PixelStorei, unsigned, int) \
     X(void, ReadBuffer, unsigned) \
     X(void, ReadPixels, int, int, int, int, unsigned, unsigned, void *) \
     X(void, RenderbufferStorage, unsigned, unsigned, int, int) \
     X(void, Uniform4fv, int, int, const float *) \
-    X(void, UniformMatrix4fv, int, int, unsigned char, const float *)
+    X(void, UniformMatrix4fv, int, int, unsigned char, const float *) \
+    X(unsigned char, UnmapBuffer, unsigned)
 
 #define DECLARE(result, name, ...) result (*name)(__VA_ARGS__);
 extern struct gl { GL_CALLS(DECLARE) } gl;
@@ -77,6 +83,8 @@ enum {
     GL_UNIFORM_BUFFER_BINDING = 0x8A28, GL_UNIFORM_BUFFER_SIZE = 0x8A2A,
     GL_UNIFORM_BUFFER_START = 0x8A29, GL_UNSIGNED_BYTE = 0x1401, GL_UPPER_LEFT = 0x8CA2,
     GL_VIEWPORT = 0x0BA2, GL_ZERO_TO_ONE = 0x935F,
+    GL_MAP_READ_BIT = 1, GL_STREAM_READ = 0x88E1, GL_SYNC_FLUSH_COMMANDS_BIT = 1,
+    GL_SYNC_GPU_COMMANDS_COMPLETE = 0x9117, GL_TIMEOUT_EXPIRED = 0x911B,
 };
 
 /* A query that the context does not know leaves its answer at zero. */

@@ -1,11 +1,12 @@
 /* Reports every place where a draw could keep a 4x4 matrix, and lets Python change them for
  * that one draw. Reading them at the draw works however and whenever the game uploaded them. */
-#include "hook.h"
+#include "opengl.h"
 
-enum { MAX_FLOATS = 256, MAX_BINDINGS = 128, NAME_SIZE = 32 };
+enum { MAX_BINDINGS = 128 };
 
 static struct slot {
     enum { FIXED_FUNCTION, MATRIX, VECTORS, BLOCK } kind;
+    char name[NAME_SIZE + 1];
     int location, count;
     float values[MAX_FLOATS];
     int buffer, start, size, block_size, stand_in; /* of a block */
@@ -13,22 +14,13 @@ static struct slot {
 } slots[64];
 static int slot_count;
 
-static int smaller(int a, int b) { return a < b ? a : b; }
-
-static void report(const struct slot *slot, const char *name) {
-    size_t size = slot->count * sizeof(float);
-    char *message = channel_message(UNIFORM, NAME_SIZE + size);
-    memset(message, 0, NAME_SIZE);
-    memcpy(message, name, strnlen(name, NAME_SIZE));
-    memcpy(message + NAME_SIZE, slot->values, size);
-}
-
-static struct slot *new_slot(int kind, int location, int count) {
+static struct slot *new_slot(int kind, const char *name, int location, int count) {
     slots[slot_count] = (struct slot){kind, .location = location, .count = smaller(count, MAX_FLOATS)};
+    memcpy(slots[slot_count].name, name, strnlen(name, NAME_SIZE));
     return &slots[slot_count++];
 }
 
-static void report_plain(int program, int index, bool single_vectors) {
+static void read_plain(int program, int index, bool single_vectors) {
     char name[256];
     int length = 0;
     unsigned type = 0;
@@ -36,17 +28,17 @@ static void report_plain(int program, int index, bool single_vectors) {
     bool vectors = type == GL_FLOAT_VEC4 && (length >= 4 || single_vectors);
     int location = vectors || type == GL_FLOAT_MAT4 ? gl.GetUniformLocation(program, name) : -1;
     if (location < 0) return;
-    struct slot *slot = new_slot(vectors ? VECTORS : MATRIX, location, vectors ? 4 * length : 16);
+    struct slot *slot = vectors ? new_slot(VECTORS, name, location, 4 * length)
+                                : new_slot(MATRIX, name, location, 16);
     for (int i = 0; i < (vectors ? slot->count / 4 : 1); i++)
         gl.GetUniformfv(program, location + i, slot->values + 4 * i);
-    report(slot, name);
 }
 
-static void report_block(int binding, int size) {
+static void read_block(int binding, int size) {
     int buffer = 0, available = 0;
     gl.GetIntegeri_v(GL_UNIFORM_BUFFER_BINDING, binding, &buffer);
     if (!buffer) return;
-    struct slot *slot = new_slot(BLOCK, binding, 0);
+    struct slot *slot = new_slot(BLOCK, "", binding, 0);
     gl.GetIntegeri_v(GL_UNIFORM_BUFFER_START, binding, &slot->start);
     gl.GetIntegeri_v(GL_UNIFORM_BUFFER_SIZE, binding, &slot->size);
     int reading = gl_integer(GL_COPY_READ_BUFFER);
@@ -56,11 +48,10 @@ static void report_block(int binding, int size) {
     slot->count = smaller(slot->block_size / 16 * 4, MAX_FLOATS);
     gl.GetBufferSubData(GL_COPY_READ_BUFFER, slot->start, 4 * slot->count, slot->values);
     gl.BindBuffer(GL_COPY_READ_BUFFER, reading);
-    report(slot, "");
 }
 
-/* Blocks may share a binding, which is then reported once. */
-static void report_blocks(int program) {
+/* Blocks may share a binding, which is then read once. */
+static void read_blocks(int program) {
     int blocks = 0, sizes[MAX_BINDINGS] = {0};
     gl.GetProgramiv(program, GL_ACTIVE_UNIFORM_BLOCKS, &blocks);
     for (int i = 0; i < blocks; i++) {
@@ -70,22 +61,26 @@ static void report_blocks(int program) {
         if (binding < MAX_BINDINGS && size > sizes[binding]) sizes[binding] = size;
     }
     for (int i = 0; i < MAX_BINDINGS && slot_count < COUNT(slots); i++)
-        if (sizes[i]) report_block(i, sizes[i]);
+        if (sizes[i]) read_block(i, sizes[i]);
 }
 
-void report_uniforms(bool single_vectors) {
+void read_uniforms(bool single_vectors) {
     slot_count = 0;
     if (gl_has_fixed_function()) {
-        struct slot *slot = new_slot(FIXED_FUNCTION, 0, 16);
+        struct slot *slot = new_slot(FIXED_FUNCTION, "gl_ProjectionMatrix", 0, 16);
         gl.GetFloatv(GL_PROJECTION_MATRIX, slot->values);
-        report(slot, "gl_ProjectionMatrix");
     }
     int program = gl_integer(GL_CURRENT_PROGRAM), uniforms = 0;
     if (!program) return;
-    report_blocks(program);
+    read_blocks(program);
     gl.GetProgramiv(program, GL_ACTIVE_UNIFORMS, &uniforms);
     for (int i = 0; i < uniforms && slot_count < COUNT(slots); i++)
-        report_plain(program, i, single_vectors);
+        read_plain(program, i, single_vectors);
+}
+
+void report_uniforms(void) {
+    for (int i = 0; i < slot_count; i++)
+        channel_uniform(slots[i].name, slots[i].values, slots[i].count);
 }
 
 /* The game's buffer may be immutable or in use, so the draw gets an edited copy of the block. */
@@ -125,8 +120,10 @@ static void upload(struct slot *slot, const float *values) {
     }
 }
 
-/* The reply is any number of (slot index, its new values), then -1. */
 void edit_uniforms(void) {
+    for (int i = 0; i < slot_count; i++)
+        channel_ask_about(slots[i].name, slots[i].values, slots[i].count);
+    channel_ask(&pass);
     int index;
     float values[MAX_FLOATS];
     while (channel_receive(&index, sizeof index) && index >= 0 && index < slot_count &&

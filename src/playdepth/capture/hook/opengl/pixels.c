@@ -1,5 +1,5 @@
 /* Reads back a pass's colour or depth, and leaves the game's state as it was. */
-#include "hook.h"
+#include "opengl.h"
 
 static const unsigned PACKING[] = {GL_PACK_ALIGNMENT, GL_PACK_ROW_LENGTH, GL_PACK_SKIP_PIXELS,
                                    GL_PACK_SKIP_ROWS};
@@ -17,13 +17,14 @@ static unsigned depth_format(int framebuffer) {
     return bits == 16 ? GL_DEPTH_COMPONENT16 : GL_DEPTH_COMPONENT32;
 }
 
-static void read_plain(const int *box, bool depth, void *pixels) {
+/* Into the bound pixel buffer. */
+static void read_plain(const int *box, bool depth) {
     gl.ReadPixels(box[0], box[1], box[2], box[3], depth ? GL_DEPTH_COMPONENT : GL_BGRA,
-                  depth ? GL_FLOAT : GL_UNSIGNED_BYTE, pixels);
+                  depth ? GL_FLOAT : GL_UNSIGNED_BYTE, NULL);
 }
 
 /* Multisampled images cannot be read, so they are copied to a plain one first. */
-static void read_multisampled(int framebuffer, const int *box, bool depth, void *pixels) {
+static void read_multisampled(int framebuffer, const int *box, bool depth) {
     int right = box[0] + box[2], top = box[1] + box[3];
     int copy, image, game_image = gl_integer(GL_RENDERBUFFER_BINDING), on[COUNT(BLIT_SWITCHES)];
     gl.GenRenderbuffers(1, &image);
@@ -40,16 +41,16 @@ static void read_multisampled(int framebuffer, const int *box, bool depth, void 
     for (int i = 0; i < COUNT(on); i++)
         if (on[i]) gl.Enable(BLIT_SWITCHES[i]);
     gl.BindFramebuffer(GL_READ_FRAMEBUFFER, copy);
-    read_plain(box, depth, pixels);
+    read_plain(box, depth);
     gl.BindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
     gl.DeleteFramebuffers(1, &copy);
     gl.DeleteRenderbuffers(1, &image);
     gl.BindRenderbuffer(GL_RENDERBUFFER, game_image);
 }
 
-/* Four bytes a pixel, bottom row first: float depth, or BGRA. Empty if it cannot be read. */
-void report_pixels(const struct pass *pass, enum message kind) {
-    const int *box = pass->state.viewport, framebuffer = pass->state.framebuffer;
+/* Four bytes a pixel, bottom row first: float depth, or BGRA. Nothing if it cannot be read. */
+void report_pixels(enum message kind) {
+    const int *box = pass.state.viewport, framebuffer = pass.state.framebuffer;
     int reading = gl_integer(GL_READ_FRAMEBUFFER_BINDING);
     int drawing = gl_integer(GL_DRAW_FRAMEBUFFER_BINDING);
     int pack_buffer = gl_integer(GL_PIXEL_PACK_BUFFER_BINDING), packing[COUNT(PACKING)];
@@ -57,18 +58,17 @@ void report_pixels(const struct pass *pass, enum message kind) {
         packing[i] = gl_integer(PACKING[i]);
         gl.PixelStorei(PACKING[i], PACKING[i] == GL_PACK_ALIGNMENT ? 4 : 0);
     }
-    gl.BindBuffer(GL_PIXEL_PACK_BUFFER, 0);
     gl.BindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
     gl.BindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
     int read_buffer = gl_integer(GL_READ_BUFFER);
-    gl.ReadBuffer(pass->draw_buffer);
+    gl.ReadBuffer(pass.draw_buffer);
     bool multisampled = gl_integer(GL_SAMPLES);
 
     gl_forget_errors();
-    void *pixels = channel_message(kind, 4 * (size_t)box[2] * box[3]);
-    if (multisampled) read_multisampled(framebuffer, box, kind == DEPTH, pixels);
-    else read_plain(box, kind == DEPTH, pixels);
-    if (gl.GetError()) channel_message(kind, 0);
+    copy_begin(4 * (size_t)box[2] * box[3]);
+    if (multisampled) read_multisampled(framebuffer, box, kind == DEPTH);
+    else read_plain(box, kind == DEPTH);
+    if (!gl.GetError()) copy_end(kind);
 
     gl.ReadBuffer(read_buffer);
     gl.BindFramebuffer(GL_READ_FRAMEBUFFER, reading);
