@@ -76,3 +76,15 @@ def test_the_street_set_has_the_reports_split_and_one_rig():
     first, second = render_frames(replace(preset.settings, width=48, height=36), range(2))
     assert first.scene != second.scene
     assert (first.rig.baseline, first.camera.fx) == (second.rig.baseline, second.camera.fx)
+
+
+@pytest.mark.parametrize("kind", ["living", "street"])
+def test_a_robots_camera_stands_at_its_height_and_pitch(kind):
+    settings = replace(
+        SMALL, mix={kind: 1}, stereo=False, camera_height=(0.4, 0.4), pitch=(-15, -15)
+    )
+    for frame in render_frames(replace(settings, width=64, height=48), range(3)):
+        ground = np.isin(frame.classes, (Label.FLOOR, Label.ROAD))
+        drops = frame.camera.unproject(frame.depth)[ground] @ -frame.pose[1, :3]
+        assert np.median(drops) == pytest.approx(0.4, abs=0.01)
+        assert np.degrees(np.arcsin(frame.pose[1, 2])) == pytest.approx(-15)

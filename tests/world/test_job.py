@@ -11,7 +11,9 @@ from typer.testing import CliRunner
 
 from playdepth import InputError, open_dataset
 from playdepth.cli import app
+from playdepth.datasets import DatasetWriter
 from playdepth.runtime.cache import cache_folder
+from playdepth.world.frames import render_frame
 from playdepth.world.job import generate
 from playdepth.world.settings import Settings
 
@@ -68,6 +70,10 @@ def test_a_finished_run_renders_nothing_and_other_settings_are_refused(tmp_path)
         ["--hours", "noon"],
         ["--baseline", "0.1", "--disparity", "0.1"],
         ["--ray", "local"],
+        ["--packs", "doom"],
+        ["--assets", "no-such-folder"],
+        ["--pitch", "-5--20"],
+        ["--fps", "0"],
     ],
 )
 def test_a_wrong_option_is_refused_before_anything_is_written(tmp_path, flags):
@@ -94,3 +100,11 @@ def test_ray_gives_the_same_bytes_with_a_worker_killed(tmp_path, expected, loopb
     assert run.returncode == 0, run.stdout + run.stderr
     assert "killed a busy worker" in run.stdout
     assert frames(tmp_path / "data") == expected
+
+
+def test_a_dataset_of_an_earlier_world_is_not_extended(tmp_path):
+    with DatasetWriter(tmp_path, {"source": "world", "seed": 5}) as writer:
+        writer.write(0, render_frame(SETTINGS, 0))
+    with pytest.raises(InputError, match="draws other frames"):
+        generate(tmp_path, 2, SETTINGS, workers=1)
+    assert len(open_dataset(tmp_path)) == 1

@@ -9,10 +9,14 @@ import pytest
 from playdepth.geometry import Camera, Rig
 from playdepth.world import materials
 from playdepth.world.assembly import assemble
+from playdepth.world.film import defocused
 from playdepth.world.frames import occlusion
 from playdepth.world.labels import Label
+from playdepth.world.people.person import person
+from playdepth.world.render.trace import cast
 from playdepth.world.render.view import View
 from playdepth.world.scene import Scene, Viewpoint
+from playdepth.world.scenes import BUILDERS
 from playdepth.world.shapes import solids
 from playdepth.world.shots import pose_of
 from playdepth.world.weather import Conditions, light_scene
@@ -95,3 +99,37 @@ def test_occlusion_is_the_strip_beside_a_card_and_the_left_border():
     x, edge = np.arange(96), CAMERA.cx - CAMERA.fx * 0.5 / 2
     expected = (x - far < -0.5) | ((x < edge) & (x > edge - (near - far)))
     np.testing.assert_array_equal(hidden, expected)
+
+
+def test_depth_of_field_blurs_the_background_and_gives_the_subject_no_halo():
+    depth = np.where(np.arange(64) < 32, 1, 50).astype(np.float32) * np.ones((64, 1), np.float32)
+    radiance = np.ones((64, 64, 4), np.float32)
+    radiance[..., 0], radiance[..., 1] = depth == 1, np.arange(64)[:, None] % 2
+    blurred = defocused(radiance, depth, focus=1, blur=3)
+    assert blurred[:, 32:, 0].max() == 0
+    np.testing.assert_array_equal(blurred[:, :16], radiance[:, :16])
+    assert blurred[:, 32:, 1].std() < 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_person_is_of_a_true_size_with_a_hand_held_out(seed):
+    scene = Scene()
+    _, eyes, _ = person(scene.origin().at(z=2, yaw=math.pi), Random(seed), "reach", close=True)
+    camera = Camera.from_fov(60, 400, 400)
+    view = View(*assemble(scene)[:2], camera, pose_of(Viewpoint((0, 1, 0), 0, 0, 0, 60, 0)))
+    body = np.isfinite(view.depth)
+    _, down, depth = camera.unproject(np.where(body, view.depth, 1))[body].T
+    assert 1.0 < eyes < 1.85
+    assert 1 - down.max() == pytest.approx(0, abs=0.04)
+    assert np.median(depth) - depth.min() > 0.2
+
+
+@pytest.mark.parametrize("kind", ["office", "nature"])
+def test_rays_traced_in_tiles_hit_what_they_hit_alone(kind):
+    BUILDERS[kind](scene := Scene(), rng := Random(2))
+    geometry, surfaces, *_ = assemble(scene)
+    camera = Camera.from_fov(100, 97, 71)
+    view = View(geometry, surfaces, camera, pose_of(scene.viewpoint(rng)))
+    rays = camera.unproject(np.ones((71, 97), np.float32)).reshape(-1, 3) @ view.pose[:3, :3].T
+    alone = cast(geometry, view.pose[:3, 3], rays).reshape(71, 97)
+    assert np.mean(~np.isclose(view.depth, alone, rtol=1e-3)) < 0.001

@@ -108,7 +108,7 @@ def _facts(
     shape: Shape, root: int, materials: tuple[Material, ...], first_material: int
 ) -> tuple[int, bool, int, int]:
     """A part's `SHAPE`, `CASTS_SHADOW`, `MATERIAL` and `COATING`."""
-    casts_shadow = any(not (each.glow or each.daylit or each.clear) for each in materials)
+    casts_shadow = not all(each.glow or each.daylit or each.clear for each in materials)
     coating = tables.PLAIN
     if len(shape.coats):
         coating = tables.CUT_OUT if any(each.cut_out for each in materials) else tables.COATED

@@ -36,6 +36,7 @@ def render_frames(settings: Settings, indices: Iterable[int]) -> Iterator[Sample
         shoot = _Shoot(settings, number)
         for view, copies in groupby(frames, lambda index: index // settings.lightings):
             yield from shoot.frames(view % settings.views, copies)
+        del shoot  # before the next is built, or memory would hold two scenes
 
 
 def render_frame(settings: Settings, index: int) -> Sample:

@@ -1,7 +1,6 @@
 """glTF, OBJ and COLLADA files, through trimesh."""
 
 import io
-import json
 import logging
 import math
 import re
@@ -14,12 +13,12 @@ import numpy as np
 
 from playdepth.runtime.errors import needs_extra
 from playdepth.world.assets.asset import MAX_TRIANGLES, Piece, UnusableError
+from playdepth.world.assets.gltf import prepare_gltf
 
 SUFFIXES = (".gltf", ".glb", ".obj", ".dae")
 Z_UP = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
 """Turns a model whose up is z into one whose up is y."""
 _GAMMA = 2.2
-_UNREAD_EXTENSIONS = re.compile("draco|meshopt|basisu")
 _MAP_OPTIONS = re.compile(rb"(?im)^(\s*map_Kd)(?:\s+-\w+(?:\s+(?:[-+.\d]+|on|off)(?=\s))+)+")
 
 
@@ -58,12 +57,13 @@ def read_exchange(
     logging.getLogger("trimesh").setLevel(logging.ERROR)
     neighbours: Any = _Neighbours(fetch)
     to_metres = np.eye(3)
+    uv_transforms: dict[str, np.ndarray] = {}
     if suffix == ".dae":
         to_metres = _collada_axes(data)
     elif suffix == ".obj":
         _refuse_above_limit(data.count(b"\nf "))
     else:
-        _check_gltf(data)
+        data, uv_transforms = prepare_gltf(data)
     try:
         scene = trimesh.load_scene(io.BytesIO(data), suffix[1:], neighbours, process=False)
     except FileNotFoundError as error:
@@ -72,24 +72,15 @@ def read_exchange(
     meshes = [(matrix, scene.geometry[name]) for matrix, name in placed]
     meshes = [(matrix, mesh) for matrix, mesh in meshes if isinstance(mesh, trimesh.Trimesh)]
     _refuse_above_limit(sum(len(mesh.faces) for _, mesh in meshes))
-    pieces = [_piece(mesh, to_metres @ matrix[:3], suffix) for matrix, mesh in meshes]
+    pieces = [
+        _piece(mesh, to_metres @ matrix[:3], suffix, uv_transforms) for matrix, mesh in meshes
+    ]
     return pieces, neighbours.missing
 
 
 def _refuse_above_limit(triangles: int) -> None:
     if triangles > MAX_TRIANGLES:
         raise UnusableError(f"has {triangles:,} triangles, and the limit is {MAX_TRIANGLES:,}")
-
-
-def _check_gltf(data: bytes) -> None:
-    if data.startswith(b"glTF"):
-        data = data[20 : 20 + int.from_bytes(data[12:16], "little")]
-    header = json.loads(data)
-    for extension in filter(_UNREAD_EXTENSIONS.search, header.get("extensionsRequired", ())):
-        raise UnusableError(f"needs {extension}; export it without compression")
-    # An accessor needs no data behind it, so a small file could ask for any amount of memory.
-    if sum(accessor["count"] for accessor in header.get("accessors", ())) > 40 * MAX_TRIANGLES:
-        raise UnusableError(f"is too large: the limit is {MAX_TRIANGLES:,} triangles")
 
 
 def _collada_axes(data: bytes) -> np.ndarray:
@@ -101,7 +92,9 @@ def _collada_axes(data: bytes) -> np.ndarray:
     return turn * (float(unit[1]) if unit else 1)
 
 
-def _piece(mesh: Any, matrix: np.ndarray, suffix: str) -> Piece:
+def _piece(
+    mesh: Any, matrix: np.ndarray, suffix: str, uv_transforms: dict[str, np.ndarray]
+) -> Piece:
     faces, visual, linear = np.asarray(mesh.faces), mesh.visual, matrix[:, :3]
     points = (mesh.vertices @ linear.T + matrix[:, 3])[faces]
     # Asked for normals that the file lacks, trimesh would round off every corner.
@@ -118,11 +111,13 @@ def _piece(mesh: Any, matrix: np.ndarray, suffix: str) -> Piece:
         tint = (0.75 if colours is None else 1.0,) * 3
         return Piece(points, normals, colours=colours, tint=tint)
     uvs = None if visual.uv is None else np.asarray(visual.uv)[faces, :2]
-    look = _obj_look if suffix == ".obj" else _pbr_look
-    return Piece(points, normals, uvs, colours, **look(visual.material, gamma))
+    if uvs is not None and (transform := uv_transforms.get(visual.material.name)) is not None:
+        uvs = uvs @ transform[:, :2].T + transform[:, 2]
+    look = _obj_look(visual.material) if suffix == ".obj" else _pbr_look(visual.material, gamma)
+    return Piece(points, normals, uvs, colours, **look)
 
 
-def _obj_look(material: Any, gamma: float) -> dict[str, Any]:
+def _obj_look(material: Any) -> dict[str, Any]:
     stated = material.kwargs
     finish = {"gloss": 0.05, "shine": min(max(float(material.glossiness or 30), 8), 200)}
     if (opacity := float(stated.get("d", [1])[-1])) < 0.9:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from playdepth.world.render.beam import RAYS, TILE, Beam, trace_beam
 from playdepth.world.render.bvh import FAR
 from playdepth.world.render.floats import (
     Floats,
@@ -58,22 +59,32 @@ def look(
     geometry: Geometry,
     corners: np.ndarray,
     eye: Eye,
+    beam: Beam,
     seen: np.ndarray,
     facets: np.ndarray,
     faces: np.ndarray,
 ) -> None:
     """Cast one ray through each pixel's centre, for its normal, depth, shade, facet and face."""
-    origin = load4(eye.position, 0)
-    for y in range(seen.shape[0]):
-        for x in range(seen.shape[1]):
-            ray = pixel_ray(eye, float(x), float(y))
-            depth, part, face = nearest(geometry, origin, ray, SKY_DEPTH)
-            normal = pack(0.0, 0.0, 0.0, 0.0)
-            if part != MISS:
-                normal = normal_at(geometry, corners, part, face, origin, ray)
-            store4(seen, (y, x), with_fourth(normal, depth))
-            seen[y, x, 4] = lane(normal, 3)
-            facets[y, x], faces[y, x] = _facet(geometry, part, face), face
+    origin, (height, width) = load4(eye.position, 0), facets.shape
+    for top in range(0, height, TILE):
+        for left in range(0, width, TILE):
+            for ray in range(RAYS):
+                y, x = top + ray // TILE, left + ray % TILE
+                store4(beam.directions, ray, pixel_ray(eye, float(x), float(y)))
+                beam.reaches[ray], beam.parts[ray], beam.faces[ray] = SKY_DEPTH, MISS, 0
+            trace_beam(geometry, origin, beam)
+            for ray in range(RAYS):
+                y, x = top + ray // TILE, left + ray % TILE
+                if y >= height or x >= width:
+                    continue
+                part, face = beam.parts[ray], beam.faces[ray]
+                direction = load4(beam.directions, ray)
+                normal = pack(0.0, 0.0, 0.0, 0.0)
+                if part != MISS:
+                    normal = normal_at(geometry, corners, part, face, origin, direction)
+                store4(seen, (y, x), with_fourth(normal, beam.reaches[ray]))
+                seen[y, x, 4] = lane(normal, 3)
+                facets[y, x], faces[y, x] = _facet(geometry, part, face), face
 
 
 @inlined

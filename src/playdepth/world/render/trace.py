@@ -48,33 +48,32 @@ def to_part(parts: np.ndarray, part: int, vector: Floats) -> Floats:
 
 
 @inlined
-def _reciprocal(direction: Floats) -> Floats:
+def reciprocal(direction: Floats) -> Floats:
     return maximum(minimum(1.0 / direction, 1e8), -1e8)
 
 
+# A stack entry is the distance at which a child's box is entered, and then the child.
 @inlined
-def _push_children(
-    nodes: np.ndarray,
-    node: int,
-    origin: Floats,
-    inverse: Floats,
-    reach: float,
-    stack: Any,
-    top: int,
+def start_at(stack: Any, root: int) -> int:
+    stack[0] = root + _OFFSET
+    return 1
+
+
+@inlined
+def item_of(entry: int) -> int:
+    return (entry & 0xFFFFFFFF) - _OFFSET
+
+
+@inlined
+def is_beyond(entry: int, reach: float) -> bool:
+    return entry >> 32 > float_bits(reach)
+
+
+@inlined
+def push_entered(
+    nodes: np.ndarray, node: int, enter: Floats, leave: Floats, stack: Any, top: int
 ) -> int:
-    """Stack the children that the ray enters, the nearest on top, and return the new height."""
-    backward = inverse < 0.0
-    x, y, z = 3 * (backward & 1), 3 * (backward >> 1 & 1), 3 * (backward >> 2 & 1)
-    ox, oy, oz = lane(origin, 0), lane(origin, 1), lane(origin, 2)
-    ix, iy, iz = lane(inverse, 0), lane(inverse, 1), lane(inverse, 2)
-    enter = maximum(
-        maximum((load(nodes, (node, x)) - ox) * ix, (load(nodes, (node, 1 + y)) - oy) * iy),
-        maximum((load(nodes, (node, 2 + z)) - oz) * iz, 0.0),
-    )
-    leave = minimum(
-        minimum((load(nodes, (node, 3 - x)) - ox) * ix, (load(nodes, (node, 4 - y)) - oy) * iy),
-        minimum((load(nodes, (node, 5 - z)) - oz) * iz, reach),
-    )
+    """Stack the children that are entered, the nearest on top, and return the new height."""
     entered = (leave < enter) ^ 0xFF
     bottom = top
     while entered:
@@ -92,9 +91,34 @@ def _push_children(
 
 
 @inlined
-def _cross_box(origin: Floats, direction: Floats) -> tuple[float, int]:
+def _push_children(
+    nodes: np.ndarray,
+    node: int,
+    origin: Floats,
+    inverse: Floats,
+    reach: float,
+    stack: Any,
+    top: int,
+) -> int:
+    backward = inverse < 0.0
+    x, y, z = 3 * (backward & 1), 3 * (backward >> 1 & 1), 3 * (backward >> 2 & 1)
+    ox, oy, oz = lane(origin, 0), lane(origin, 1), lane(origin, 2)
+    ix, iy, iz = lane(inverse, 0), lane(inverse, 1), lane(inverse, 2)
+    enter = maximum(
+        maximum((load(nodes, (node, x)) - ox) * ix, (load(nodes, (node, 1 + y)) - oy) * iy),
+        maximum((load(nodes, (node, 2 + z)) - oz) * iz, 0.0),
+    )
+    leave = minimum(
+        minimum((load(nodes, (node, 3 - x)) - ox) * ix, (load(nodes, (node, 4 - y)) - oy) * iy),
+        minimum((load(nodes, (node, 5 - z)) - oz) * iz, reach),
+    )
+    return push_entered(nodes, node, enter, leave, stack, top)
+
+
+@inlined
+def cross_box(origin: Floats, direction: Floats) -> tuple[float, int]:
     """The distance to the unit box (FAR for none), and the axis of the face."""
-    inverse = _reciprocal(direction)
+    inverse = reciprocal(direction)
     low = (pack(-0.5, 0.0, -0.5, 0.0) - origin) * inverse
     high = (pack(0.5, 1.0, 0.5, 0.0) - origin) * inverse
     near, far = minimum(low, high), maximum(low, high)
@@ -148,36 +172,45 @@ def _is_solid(geometry: Geometry, part: int, face: int, along: float, across: fl
 
 
 @inlined
+def cross_leaf(
+    geometry: Geometry, part: int, leaf: int, origin: Floats, direction: Floats, reach: float
+) -> tuple[float, int]:
+    """The distance to a leaf's nearest triangle and that triangle, or else `reach` and MISS."""
+    distances, u, v, _ = cross_triangles(geometry.triangles, leaf, origin, direction)
+    inside = (minimum(u, v) > -_SEAM) & (u + v < 1 + _SEAM)
+    crossed, found = inside & (distances > 0.0) & (distances < reach), MISS
+    while crossed:
+        slot = lowest_bit(crossed)
+        crossed &= crossed - 1
+        face = leaf * 8 + slot
+        if lane(distances, slot) < reach and (
+            geometry.parts[part, COATING, 3] != CUT_OUT
+            or _is_solid(geometry, part, face, lane(u, slot), lane(v, slot))
+        ):
+            reach, found = lane(distances, slot), face
+    return reach, found
+
+
+@inlined
 def _cross_mesh(
     geometry: Geometry, part: int, origin: Floats, direction: Floats, reach: float, shadow: bool
 ) -> tuple[float, int]:
     """The distance to a part's mesh (`reach` for none), and the triangle."""
-    stack, top, found = scratch(), 1, 0
-    stack[0] = int(geometry.parts[part, SHAPE, 3]) + _OFFSET
-    has_holes = geometry.parts[part, COATING, 3] == CUT_OUT
-    inverse = _reciprocal(direction)
+    stack, inverse, found = scratch(), reciprocal(direction), 0
+    top = start_at(stack, int(geometry.parts[part, SHAPE, 3]))
     while top:
         top -= 1
-        if stack[top] >> 32 > float_bits(reach):
+        if is_beyond(stack[top], reach):
             continue
-        item = (stack[top] & 0xFFFFFFFF) - _OFFSET
+        item = item_of(stack[top])
         if item >= 0:
             top = _push_children(geometry.mesh_nodes, item, origin, inverse, reach, stack, top)
             continue
-        distances, u, v, _ = cross_triangles(geometry.triangles, ~item, origin, direction)
-        inside = (minimum(u, v) > -_SEAM) & (u + v < 1 + _SEAM)
-        crossed = inside & (distances > 0.0) & (distances < reach)
-        while crossed:
-            slot = lowest_bit(crossed)
-            crossed &= crossed - 1
-            face = ~item * 8 + slot
-            if lane(distances, slot) >= reach:
-                continue
-            if has_holes and not _is_solid(geometry, part, face, lane(u, slot), lane(v, slot)):
-                continue
-            reach, found = lane(distances, slot), face
+        reach, face = cross_leaf(geometry, part, ~item, origin, direction, reach)
+        if face != MISS:
+            found = face
             if shadow:
-                return reach, found
+                break
     return reach, found
 
 
@@ -190,15 +223,14 @@ def trace(
     A `shadow` ray passes through parts that cast none, and stops at any hit, near or not.
     """
     parts = geometry.parts
-    stack, top = scratch(), 1
-    stack[0] = _OFFSET
-    inverse = _reciprocal(direction)
+    stack, inverse = scratch(), reciprocal(direction)
+    top = start_at(stack, np.int64(0))
     found_part, found_face = MISS, 0
     while top:
         top -= 1
-        if stack[top] >> 32 > float_bits(reach):
+        if is_beyond(stack[top], reach):
             continue
-        item = (stack[top] & 0xFFFFFFFF) - _OFFSET
+        item = item_of(stack[top])
         if item >= 0:
             top = _push_children(geometry.nodes, item, origin, inverse, reach, stack, top)
             continue
@@ -208,7 +240,7 @@ def trace(
         start = to_part(parts, part, origin) + load4(parts, (part, 3))
         heading = to_part(parts, part, direction)
         if parts[part, SHAPE, 3] == BOX:
-            distance, face = _cross_box(start, heading)
+            distance, face = cross_box(start, heading)
         else:
             distance, face = _cross_mesh(geometry, part, start, heading, reach, shadow != 0)
         if distance < reach:

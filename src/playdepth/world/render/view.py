@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Map, Matrix
+from playdepth.world.render.beam import empty_beam
 from playdepth.world.render.gather import (
     FILTER_PASSES,
     SKY_DEPTH,
@@ -36,7 +37,8 @@ class View:
         self._facets = np.empty((camera.height, camera.width), np.int32)
         self.faces = np.empty_like(self._facets)
         """Each pixel's triangle, as `Geometry` numbers them, or its box's axis."""
-        look(geometry, surfaces.corners, self._eye, self._seen, self._facets, self.faces)
+        beam = empty_beam()
+        look(geometry, surfaces.corners, self._eye, beam, self._seen, self._facets, self.faces)
         self.depth: Map = np.where(self._seen[..., 3] < SKY_DEPTH, self._seen[..., 3], np.inf)
 
     @property
