@@ -6,8 +6,9 @@ import pytest
 
 from playdepth import open_dataset
 from playdepth.datasets import DatasetWriter
+from playdepth.formats.maps import write_png16
 from playdepth.models.modelfile import shipped
-from tests.box_scene import run
+from tests.box_scene import run, write
 from tests.datasets.made import boxes
 
 
@@ -55,6 +56,16 @@ def test_a_folder_is_compared_with_a_model(capfd, tmp_path):
         assert words in text
     report = read(tmp_path / "eval-out/report.json")
     assert report["differences"]["EPE"]["difference"] == report["b"]["scores"]["EPE"] > 0
+
+
+def test_saved_pngs_are_in_the_unit_of_the_truth(capfd, tmp_path):
+    sample = boxes()
+    write(tmp_path / "plain/rgb/7.png", sample.left)
+    for folder in "plain/depth", "pngs":
+        (tmp_path / folder).mkdir()
+        write_png16(tmp_path / folder / "7.png", sample.depth, scale=500)
+    ran = run(capfd, "eval", "pngs", "plain", "--kind", "metric", "--depth-scale", 500, "--json")
+    assert json.loads(ran.out)["scores"]["AbsRel"] < 1e-6
 
 
 @pytest.mark.parametrize(

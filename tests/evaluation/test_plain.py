@@ -75,7 +75,7 @@ def test_saved_predictions_score_the_same_as_the_live_model(name, kind, layer, t
         views = (sample.left, sample.right)[: model.views]
         result = model.predict(*views, rig=sample.rig)
         result.save(tmp_path, layer, "preview.png", "inverse.png", "image.png", stem=sample.name)
-    # The network is a stranger to these boxes, which is not what is being tested.
+    # A network may get these boxes backwards, so its truth is made from its own answer.
     samples = [
         replace(each, depth=model.predict(each.left).depth ** 2) if model.views == 1 else each
         for each in samples

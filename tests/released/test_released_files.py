@@ -41,6 +41,13 @@ def test_model_1(frame):
     np.testing.assert_allclose(depth[5:30:10, 7], [0.9977527, 0.9922439, 1.0033435], rtol=1e-4)
 
 
+def test_refined_1_gets_the_inputs_that_it_was_trained_on(frame):
+    match = playdepth.load(HERE / "refined-1.onnx").match(frame.left, frame.right)
+    np.testing.assert_allclose(match.disparity[5:30:10, 30], [0.49965, 1.68505, 7.27808], atol=1e-3)
+    means = match.disparity.mean(), match.confidence.mean(), match.confidence.std()
+    assert means == pytest.approx((6.190923, 0.333399, 0.061345), rel=1e-4)
+
+
 def test_checkpoint_1_resumes(tmp_path):
     state = torch.load(HERE / "checkpoint-1.pt")
     state["recipe"]["data"][0]["path"] = str(HERE / "dataset-1")

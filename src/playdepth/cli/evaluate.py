@@ -4,7 +4,7 @@ import hashlib
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -58,6 +58,7 @@ def command(
     """Score a model on a dataset, or compare two, and write report.json and error images."""
     from playdepth.estimators.by_name import load
     from playdepth.evaluation import compare, evaluate
+    from playdepth.evaluation.plain import SavedPredictions
     from playdepth.evaluation.run import holds_predictions
     from playdepth.runtime.atomic import drafting, remove_drafts
     from playdepth.runtime.ownership import Claim
@@ -72,11 +73,17 @@ def command(
         option = next(iter(options)).replace("_", "-")
         raise InputError(f"--{option} has no effect on saved predictions. Leave it out.")
     samples = datasets.select(dataset, split, limit, layout, depth_scale)
-    scored = [model if holds_predictions(model) else load(model, **options) for model in models]
     rules = shared.given(protocol=protocol, align=align, max_depth=max_depth)
     selection = str(dataset.resolve()), split, limit, layout, depth_scale
-    owner = [_identity(model) for model in models], kinds, search, selection, rules
+    owner = [_identity(model) for model in models], kind, search, selection, rules
 
+    scored: list[Any] = list(models)
+    for number, model in enumerate(models):
+        if not saved[number]:
+            scored[number] = load(model, **options)
+        elif depth_scale:  # PNGs are then in the unit of the truth
+            scored[number] = SavedPredictions(Path(model), kinds[number], depth_scale)
+            kinds[number] = None
     remove_drafts(output, idle_seconds=3600)
     with drafting(output) as draft:
         with progress_bar("Samples", len(samples)) as show:

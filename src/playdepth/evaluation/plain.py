@@ -92,13 +92,16 @@ class Function(PlainModel):
 
 
 class SavedPredictions(PlainModel):
-    """A folder with a map for each sample, in a file or a folder that is named after it."""
+    """A folder with a map for each sample, in a file or a folder that is named after it.
 
-    def __init__(self, folder: Path, kind: str | None) -> None:
+    `png_scale` is the number of a PNG's units in a metre.
+    """
+
+    def __init__(self, folder: Path, kind: str | None, png_scale: float) -> None:
         if kind is None:
             raise InputError(_NO_KIND.format(f"the folder {folder}"))
         super().__init__(folder.resolve().name, kind)
-        self.folder, self.png_scale = folder, 1000.0
+        self.folder, self.png_scale = folder, png_scale
         self._files: dict[str, list[Path]] = defaultdict(list)
         for path in list_files(folder, {*MAP_SUFFIXES, ".png"}, recursive=True):
             inside = path.relative_to(folder).with_suffix("")

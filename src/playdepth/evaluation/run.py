@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from playdepth.core.sample import Sample
 from playdepth.datasets import Dataset, open_dataset
@@ -23,7 +23,7 @@ from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
 
 type Location = str | os.PathLike[str]
-type Scorable = Estimator | Callable[..., Any] | Location
+type Scorable = Estimator | PlainModel | Callable[..., Any] | Location
 """A model, its name or its file; a function; or a folder of saved predictions."""
 
 
@@ -47,7 +47,7 @@ def evaluate(
     """
     rules = _Rules(protocol, align, max_depth)
     samples = _as_sequence(samples)
-    return _score([_as_model(model, kind)], samples, rules, error_images, progress)[0]
+    return _score([_as_model(model, kind, samples)], samples, rules, error_images, progress)[0]
 
 
 def compare(
@@ -65,7 +65,7 @@ def compare(
     """`evaluate` for two models. Both get the alignment of the one that claims to know less."""
     rules = _Rules(protocol, align, max_depth)
     samples = _as_sequence(samples)
-    models = [_as_model(first, kinds[0]), _as_model(second, kinds[1])]
+    models = [_as_model(first, kinds[0], samples), _as_model(second, kinds[1], samples)]
     return Comparison.of(*_score(models, samples, rules, error_images, progress))
 
 
@@ -122,8 +122,6 @@ def _score(
     error_images: Location | None,
     progress: Callable[[int, int], None] | None,
 ) -> list[Report]:
-    if not samples:
-        raise InputError("There are no samples to score. Check the dataset and its split.")
     scorers = [Scorer(model) for model in models]
     truths = {"depth", "disparity"}
     layers = truths | ({"right", "occluded"} if any(each.is_stereo for each in scorers) else set())
@@ -150,9 +148,6 @@ def _score(
 def _score_sample(sample: Sample, scorers: list[Scorer], rules: _Rules) -> list[Picture | None]:
     protocols = rules.protocols(sample.benchmark)
     shown = next(iter(protocols.values())).shown
-    for scorer in scorers:
-        if isinstance(scorer.model, SavedPredictions) and sample.benchmark.startswith("kitti"):
-            scorer.model.png_scale = 256
     predictions = [scorer.predict(sample, shown) for scorer in scorers]
     pictures = [
         scorer.add_disparity(sample, prediction)
@@ -200,13 +195,18 @@ def _checked(samples: Sequence[Sample], layers: set[str]) -> Iterator[Sample]:
 
 def _as_sequence(samples: Iterable[Sample] | Location) -> Sequence[Sample]:
     if isinstance(samples, str | os.PathLike):
-        return open_dataset(samples)
-    return cast("Sequence[Sample]", samples) if isinstance(samples, Sequence) else list(samples)
+        samples = open_dataset(samples)
+    if not isinstance(samples, Sequence):
+        samples = list(samples)
+    if not samples:
+        raise InputError("There are no samples to score. Check the dataset and its split.")
+    return samples
 
 
-def _as_model(model: Any, kind: str | None) -> Estimator | PlainModel:
+def _as_model(model: Any, kind: str | None, samples: Sequence[Sample]) -> Estimator | PlainModel:
     if holds_predictions(model):
-        return SavedPredictions(Path(model), kind)
+        is_kitti = samples[0].benchmark.startswith("kitti")
+        return SavedPredictions(Path(model), kind, png_scale=256 if is_kitti else 1000)
     if callable(model) and not hasattr(model, "views"):
         return Function(model, kind)
     model = load(model) if isinstance(model, str | os.PathLike) else model

@@ -96,11 +96,17 @@ def _check_without_checksum(graph: ModelProto, card: Card, path: Path) -> None:
         is_weight = tensor.dims and tensor.data_type in (tensor.FLOAT, tensor.FLOAT16)
         if is_weight and tensor.data_location != tensor.EXTERNAL:
             try:
-                sound = float(np.abs(to_array(tensor)).max(initial=0)) < _LARGEST_WEIGHT
+                sound = _are_possible(to_array(tensor))
             except ValueError:  # its shape and its bytes disagree
                 sound = False
             if not sound:
                 raise damaged(path, f"{tensor.name!r} has impossible weights")
+
+
+def _are_possible(weights: np.ndarray) -> bool:
+    if weights.dtype == np.float16:  # none is too large, and their arithmetic is slow
+        return bool(np.isfinite(weights).all())
+    return bool((np.abs(weights) < _LARGEST_WEIGHT).all())
 
 
 def _parse(content: bytes, path: Path) -> tuple[ModelProto, Card]:

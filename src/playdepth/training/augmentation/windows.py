@@ -38,6 +38,8 @@ def single_view(
     window = slice(top, top + rows), slice(left, left + columns)
 
     truths = {name: getattr(sample, name) for name in ("depth", *layers)}
+    if sample.depth.shape != (height, width):  # Make3D's is coarser
+        truths["depth"] = fit_map(sample.depth, (width, height))
     view = {name: fit_map(each[window], size) for name, each in truths.items() if each is not None}
     with np.errstate(over="ignore"):  # past 65 km is as good as sky
         view["depth"] = view["depth"].astype(np.float16)

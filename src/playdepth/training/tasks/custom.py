@@ -49,6 +49,9 @@ class CustomMonoTask(MonoTask[CustomMonoOptions]):
 
     Options = CustomMonoOptions
 
+    def stride(self) -> int:
+        return self.options.stride
+
     def adopt(self, network: nn.Module) -> nn.Module:
         return FullSize(network, len(self.heads))
 

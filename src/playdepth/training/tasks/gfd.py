@@ -24,10 +24,6 @@ class GfdOptions(MonoOptions):
     upsampling: Upsampling = "subpixel"
     standardize: bool = True
 
-    @property
-    def stride(self) -> int:
-        return 2 ** len(self.widths[1:])
-
     def unused(self) -> dict[str, bool]:
         keys = ("dilations", "branch_scale", "batch_norm", "upsampling")
         unused = dict.fromkeys(keys, self.body != "residual") | {"blocks": self.body == "unet"}
@@ -60,6 +56,9 @@ class GfdTask(MonoTask[GfdOptions]):
             normals=options.normals,
             classes=options.classes,
         )
+
+    def stride(self) -> int:
+        return 2 ** len(self.options.widths[1:])
 
     def _export_image(self) -> Tensor:
         return torch.zeros(1, 3, 193, 259)  # odd sides, so that the graph takes any size

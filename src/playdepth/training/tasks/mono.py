@@ -1,6 +1,7 @@
 """How "Playing for Depth" trains a single-image network, whichever network that is."""
 
-from typing import TYPE_CHECKING, Literal
+from abc import abstractmethod
+from typing import Literal
 
 import numpy as np
 import torch
@@ -44,12 +45,6 @@ class MonoOptions(Settings):
     noise: float = Field(0.0, ge=0)
     border: float = Field(0.0, ge=0, le=0.25)
 
-    if TYPE_CHECKING:
-
-        @property
-        def stride(self) -> int:
-            """What must divide the sides of the network's input."""
-
     def unused(self) -> dict[str, bool]:
         return {
             "head_weight": not (self.normals or self.classes),
@@ -68,6 +63,10 @@ class MonoTask[OptionsT: MonoOptions](Task[OptionsT]):
         super().__init__(options)
         heads = {"depth": True, "normals": options.normals, "classes": options.classes}
         self.layers = self.heads = tuple(name for name, wanted in heads.items() if wanted)
+
+    @abstractmethod
+    def stride(self) -> int:
+        """What divides the sides of the network's input, in use."""
 
     def example(
         self, sample: Sample, rng: np.random.Generator, *, training: bool
@@ -120,14 +119,14 @@ class MonoTask[OptionsT: MonoOptions](Task[OptionsT]):
         return {"depth": depth_sheet(batch["image"], truth, network(batch["image"])[0][:, 0])}
 
     def export(self) -> Export:
-        short, stride = min(self.options.size), self.options.stride
+        short = min(self.options.size)
         return Export(
             inputs={"image": self._export_image()},
             outputs=("log_depth", *self.heads[1:]),
             kind=_KINDS[self.options.target],
             size=f"any; trained with a short side of {short}",
             dynamic={"image": {2: "height", 3: "width"}},
-            extra={"short_side": short, "stride": stride},
+            extra={"short_side": short, "stride": self.stride()},
         )
 
     def _export_image(self) -> Tensor:
