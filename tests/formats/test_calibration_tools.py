@@ -220,6 +220,12 @@ def test_camera_info_objects_with_binning_and_a_region():
     np.testing.assert_allclose(rig.right_from_left, POSE, atol=1e-9)
 
 
+@pytest.mark.parametrize("empty", [{"k": [0] * 9}, {"r": [0] * 9}, {"d": []}], ids=str)
+def test_what_drivers_of_rectified_images_leave_empty(empty):
+    true = Rig.parallel(Camera.from_fov(60, 640, 480), 0.1)
+    assert_same(rig_from_camera_info(*(info | empty for info in camera_infos(true))), true)
+
+
 @pytest.mark.parametrize(("focal", "metric"), [(330, True), (200, False)])
 def test_the_baseline_that_ross_fisheye_calibrator_hides(focal, metric):
     camera = replace(CAMERAS["fisheye"], fx=focal, fy=focal, distortion=(0.02, -0.01, 0.002, 0))

@@ -2,11 +2,10 @@
 
 import math
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from playdepth.geometry import rig_files
 from playdepth.geometry.arrays import Map, Matrix
 from playdepth.geometry.camera import Camera
 from playdepth.geometry.epipolar import are_parallel, baseline_axis, parallel_views
+from playdepth.geometry.labels import Label, named_pair
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 
@@ -38,16 +38,6 @@ def rotation_matrix(vector: Matrix) -> Matrix:
     turns = np.linalg.norm(vector) / np.pi
     cross = np.cross(np.eye(3), vector.ravel())
     return np.eye(3) + np.sinc(turns) * cross + np.sinc(turns / 2) ** 2 / 2 * cross @ cross
-
-
-class Label(NamedTuple):
-    """What a calibration of many cameras says about one of them."""
-
-    name: str
-    """For `--cameras`."""
-    aliases: tuple[str, ...] = ()
-    """Other words that its images' paths may have for it, and for no other."""
-    monochrome: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,14 +169,10 @@ class Rig:
 
     def for_paths(self, first: str, second: str) -> Rig:
         """Of many cameras, the pair that two images' paths name. If they name none, this rig."""
-        readings = [rig for rig in (self, *self.alternatives) if rig.labels]
-        labels = {label for rig in readings for label in rig.labels}
-        in_first, in_second = (_named(labels, path) for path in (first, second))
-        if len(in_first - in_second) != 1 or len(in_second - in_first) != 1:
-            return self
-        named = *(in_first - in_second), *(in_second - in_first)
+        readings = self, *self.alternatives
+        named = named_pair({label for rig in readings for label in rig.labels}, first, second)
         for rig in readings:
-            if set(rig.labels) == set(named):
+            if named in (rig.labels, rig.labels[::-1]):
                 rig = rig if rig.labels == named else rig.swapped()
                 return replace(rig, alternatives=(), doubt="")
         return self
@@ -225,6 +211,19 @@ class Rig:
             labels=self.labels[::-1],
             alternatives=tuple(other.swapped() for other in self.alternatives),
         )
+
+    def seen_as(self, views: tuple[Camera, Camera]) -> Rig:
+        """The rig of two rectified views of this one's cameras."""
+        pose = np.eye(4)
+        pose[int(self.is_vertical), 3] = self.baseline if self.is_swapped else -self.baseline
+        return Rig(*views, pose, self.metric, self.source, self.notes)
+
+    def already_rectified(self) -> Rig | None:
+        """The rig for images that a driver has rectified, if the calibration says how it would."""
+        if (views := self.views) is not self.rectified_cameras:
+            return None
+        text = "The images were rectified already, so only the calibration's projections were used."
+        return self.seen_as(views).noting(Note(text, "already-rectified"))
 
     def resized(self, width: int, height: int) -> Self:
         return self._with_cameras(lambda camera: camera.resized(width, height))
@@ -323,16 +322,6 @@ def _off_centre(camera: Camera) -> float:
     if not camera.width:
         return 0
     return max(abs(camera.cx / camera.width - 0.5), abs(camera.cy / camera.height - 0.5))
-
-
-def _named(labels: set[Label], path: str) -> set[Label]:
-    """The cameras that have a word of the path. KITTI's bare numbers would match any frame."""
-    return {
-        label
-        for label in labels
-        for word in (label.name, *label.aliases)
-        if not word.isdigit() and re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z\d])", path)
-    }
 
 
 def _require_positive(name: str, value: float, unit: str) -> None:

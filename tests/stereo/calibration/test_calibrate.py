@@ -13,6 +13,7 @@ from playdepth.cli import app
 from playdepth.formats.images import write_image
 from playdepth.stereo.calibration.boards import Charuco, Chessboard, write_board
 from playdepth.stereo.calibration.calibrate import calibrate
+from playdepth.stereo.calibration.picture import draw_calibration
 from playdepth.stereo.calibration.shots import list_shots
 
 
@@ -78,6 +79,8 @@ def test_a_fisheye_rig(tmp_path):
     result = calibrate(shots, BOARD, fisheye=True)
     assert result.rig.left.lens == "fisheye"
     assert_is(result.rig, rig)
+    assert result.row_error < 0.2
+    assert draw_calibration(result).shape[1] >= 2 * 640
 
 
 def test_swapped_cameras_are_reported(tmp_path, views):

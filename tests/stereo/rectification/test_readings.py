@@ -64,6 +64,13 @@ def test_the_images_tell_a_transposed_rotation(tmp_path, transposed, swapped):
     np.testing.assert_allclose(rig.right_from_left, true.right_from_left, atol=1e-9)
 
 
+def test_the_images_tell_that_a_driver_has_rectified_a_fisheye():
+    rig = Rig.parallel(CAMERAS["fisheye"], 0.03).resized(320, 240)
+    rig = replace(rig, rectified_cameras=rig.views)
+    for source, lens in (rig, "fisheye"), (rig.already_rectified(), "pinhole"):
+        assert proven_rig(Frame(*room(source), rig=replace(rig))).left.lens == lens
+
+
 def test_of_three_cameras_the_images_or_the_paths_must_prove_two(tmp_path):
     images = room(Rig.parallel(PLAIN, 0.12))
     proved = proven_rig(Frame(*images, rig=chain(tmp_path, (300, 230, 230))))

@@ -7,7 +7,8 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.rig import Label, rigid
+from playdepth.geometry.labels import Label
+from playdepth.geometry.rig import rigid
 
 NAME = "Basalt"
 SIGNATURE = r'"value0"\s*:'

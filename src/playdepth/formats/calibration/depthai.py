@@ -12,7 +12,8 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.rig import Label, rigid
+from playdepth.geometry.labels import Label
+from playdepth.geometry.rig import rigid
 
 NAME = "DepthAI"
 SIGNATURE = r'"cameraData"\s*:'

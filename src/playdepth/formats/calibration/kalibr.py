@@ -11,7 +11,7 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.rig import Label
+from playdepth.geometry.labels import Label
 from playdepth.geometry.rig_files import KALIBR_MODELS
 
 NAME = "Kalibr, EuRoC"

@@ -7,7 +7,8 @@ import numpy as np
 from playdepth.formats.calibration.fields import Fields, one
 from playdepth.formats.calibration.readings import Cameras
 from playdepth.geometry import Rig
-from playdepth.geometry.rig import Label, rigid
+from playdepth.geometry.labels import Label
+from playdepth.geometry.rig import rigid
 
 NAME = "KITTI"
 SIGNATURE = r"^[ \t]*(P_rect_0\d|P[0-3])[ \t]*:[ \t]*[-+\d]\S*[ \t]+[-+\d]"

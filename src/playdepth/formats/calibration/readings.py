@@ -10,7 +10,8 @@ import numpy as np
 
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.rig import LIKELY_BASELINES, Label
+from playdepth.geometry.labels import Label
+from playdepth.geometry.rig import LIKELY_BASELINES
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 

@@ -117,8 +117,10 @@ def _size(fields: Fields) -> tuple[int, int]:
 
 def _raw_camera(fields: Fields, lens: str | None) -> Camera:
     lens = lens or fields.lens()
-    matrix = fields.matrix(*_K, shape=(3, 3))
-    return fields.camera(matrix, _size(fields), fields.distortion(*_D, lens=lens), lens)
+    matrix, terms = fields.matrix(*_K, shape=(3, 3)), fields.distortion(*_D, lens=lens)
+    if not matrix.any() and not any(terms):  # some drivers of rectified images fill in only P
+        return fields.camera(_projection(fields), _size(fields))
+    return fields.camera(matrix, _size(fields), terms, lens)
 
 
 def _view(fields: Fields, overwritten: bool) -> Camera:

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections import Counter
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -96,4 +97,4 @@ def _is_too_deep(text: str) -> bool:
     steps = [-1 if mark in ("</", "]", "}") else 1 for mark in marks]
     lines = (line.partition("#")[0] for line in text.split("\n"))
     in_a_line = max(len(re.findall(r":|-(?![\d.])", line)) for line in lines)
-    return max(np.cumsum(steps).max(initial=0), in_a_line) > _DEEPEST
+    return max(*accumulate(steps, initial=0), in_a_line) > _DEEPEST

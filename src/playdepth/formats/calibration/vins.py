@@ -7,7 +7,7 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.formats.documents import read_text
 from playdepth.geometry import Camera
-from playdepth.geometry.rig import Label
+from playdepth.geometry.labels import Label
 from playdepth.runtime.errors import InputError
 
 NAME = "VINS-Fusion"

@@ -12,7 +12,7 @@ from playdepth.geometry.rig import rigid
 from playdepth.runtime.notes import Note
 from playdepth.stereo.matching.match import Match
 from playdepth.stereo.rectification.masks import warped_mask
-from playdepth.stereo.rectification.views import Reprojection, Views, choose_views
+from playdepth.stereo.rectification.views import Reprojection, choose_views
 from playdepth.stereo.rectification.warp import Warp
 
 
@@ -120,30 +120,21 @@ def align(rig: Rig | None, width: int, height: int) -> Alignment:
     if (known := _latest.get(rig)) and known[0] == size:
         return known[1]
     fitted = rig.fitted(width, height)
-    raw = fitted.swapped() if fitted.is_swapped else fitted
-    if raw.is_rectified:
-        return Alignment(size, raw, raw.notes, fitted.is_swapped)
-    alignment = _warping(raw, fitted.is_swapped)
-    if (views := raw.views) is raw.rectified_cameras:
-        ideal = _parallel(raw, views)
-        as_they_are = Alignment(size, ideal, raw.notes, fitted.is_swapped)
-        as_they_are = _warping(ideal, fitted.is_swapped) if raw.is_vertical else as_they_are
-        text = "The images were rectified already, so only the calibration's projections were used."
-        as_they_are = replace(as_they_are, notes=(*raw.notes, Note(text, "already-rectified")))
-        alignment = replace(alignment, if_rectified=as_they_are)
+    alignment = _by_calibration(fitted)
+    if alignment.left_warp is None:
+        return alignment
+    if ideal := fitted.already_rectified():
+        alignment = replace(alignment, if_rectified=_by_calibration(ideal))
     _latest[rig] = size, alignment
     return alignment
 
 
-def _warping(raw: Rig, swapped: bool) -> Alignment:
+def _by_calibration(rig: Rig) -> Alignment:
+    raw = rig.swapped() if rig.is_swapped else rig
+    if raw.is_rectified:
+        return Alignment((raw.left.width, raw.left.height), raw, raw.notes, rig.is_swapped)
     shown, (left, right) = choose_views(raw)
     warps = Warp.between(raw.left, left), Warp.between(raw.right, right)
     reprojection = None if left is shown[0] else Reprojection(left, shown[0])
     size = left.width, left.height
-    return Alignment(size, _parallel(raw, shown), raw.notes, swapped, *warps, reprojection)
-
-
-def _parallel(raw: Rig, views: Views) -> Rig:
-    pose = np.eye(4)
-    pose[int(raw.is_vertical), 3] = -raw.baseline
-    return Rig(*views, pose, raw.metric, raw.source)
+    return Alignment(size, raw.seen_as(shown), raw.notes, rig.is_swapped, *warps, reprojection)

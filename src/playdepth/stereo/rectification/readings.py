@@ -23,16 +23,18 @@ _proved: WeakKeyDictionary[Rig, Rig] = WeakKeyDictionary()
 def proven_rig(frame: Frame) -> Rig | None:
     """The reading of the frame's rig that its images bear out."""
     rig = frame.rig
-    if rig is None or not rig.alternatives or frame.right is None:
+    if rig is None or frame.right is None:
         return rig
     if rig in _proved:
         return _proved[rig]
+    if not (others := _other_readings(rig)):
+        return rig
     first, _, second = frame.name.partition(" and ")
     if (named := rig.for_paths(first, second)) is not rig:
         return named
 
     height, width = frame.left.shape[:2]
-    readings = [replace(each, alternatives=(), doubt="") for each in (rig, *rig.alternatives)]
+    readings = [replace(each, alternatives=(), doubt="") for each in (rig, *others)]
     readings = [each for each in readings if _could_take(each, frame.left)] or readings[:1]
     witnesses = 0
     if len(readings) > 1 and len((points := find_correspondences(frame.left, frame.right)).first):
@@ -47,6 +49,12 @@ def proven_rig(frame: Frame) -> Rig | None:
     if witnesses >= _ENOUGH_TO_REMEMBER and not rig.labels:
         _proved[rig] = readings[0]
     return readings[0]
+
+
+def _other_readings(rig: Rig) -> tuple[Rig, ...]:
+    """Undoing a wide lens twice can leave the rows in line, so the row check would not see it."""
+    ideal = rig.already_rectified() if rig.left.lens != "pinhole" else None
+    return (*rig.alternatives, ideal) if ideal else rig.alternatives
 
 
 def _could_take(rig: Rig, image: Image) -> bool:

@@ -119,4 +119,4 @@ class Reprojection:
     def _angles(self) -> tuple[Map, Map, Map]:
         (x, y), view = self._tables[0], self.matched
         latitude, longitude = (x - view.cx) / view.fx, (y - view.cy) / view.fy
-        return latitude, np.tan(latitude), np.float32(self.shown.fx) / np.cos(longitude)
+        return latitude, np.tan(latitude), (self.shown.fx / np.cos(longitude)).astype(np.float32)
