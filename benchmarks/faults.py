@@ -15,7 +15,7 @@ GRAINS = (
     "enlarged",
     "all at once",
 )
-SIZES = (160, 120), (320, 240), (640, 480), (752, 480), (1280, 720)
+SIZES = (160, 120), (320, 240), (424, 240), (752, 480), (1024, 576)
 
 
 def noise_view(rng, size, grain, mean, sigma, coarseness):

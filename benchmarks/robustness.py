@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 import playdepth
+from benchmarks.faults import dimmed, noise_pair, noise_view
 from benchmarks.tables import DATA, print_table
 from playdepth.core.sample import Sample
 from playdepth.estimators.interface import Estimator
@@ -20,6 +21,8 @@ from playdepth.stereo.rectification.alignment import align
 
 SETS = "middlebury/MiddEval3", "middlebury/2003", "eth3d", "kitti2015", "kitti2012"
 SQUARE = 0.025
+NOISE_FRAMES = 200
+_REPEATS = 7
 # Where the carpet lies in EuRoC's rectified left view, as (top, bottom, left, right).
 EUROC_FLOOR = 270, 430, 160, 340
 
@@ -33,9 +36,10 @@ def drifted(image: Image, pixels: float = 3, degrees: float = 0.3) -> Image:
 
 def outcome(model: Estimator, left: Image, right: Image) -> set[str]:
     try:
-        return {note.code for note in model.predict(left, right).notes}
+        result = model.predict(left, right)
     except playdepth.InputError:
         return {"refused"}
+    return {note.code for note in result.notes} | ({str(result.status)} - {"ok"})
 
 
 def toed_in(sample: Sample) -> tuple[Image, Image]:
@@ -51,13 +55,52 @@ def check_rows(name: str, samples: list[Sample]) -> Iterator[tuple[str, str]]:
         return f"{sum(results)} of {len(samples)}"
 
     clean = (bool(outcome(model, s.left, s.right)) for s in samples)
-    yield "clean pairs altered, noted or refused", count(clean)
+    yield "clean pairs altered, noted, degraded or refused", count(clean)
     toed = (bool(outcome(model, *toed_in(s))) for s in samples)
-    yield "toed-in pairs altered, noted or refused", count(toed)
+    yield "toed-in pairs altered, noted, degraded or refused", count(toed)
     swapped = (outcome(model, s.right, s.left) == {"swapped"} for s in samples)
     yield "swapped pairs corrected", count(swapped)
     swapped = (outcome(ranged, s.right, s.left) == {"swapped"} for s in samples)
     yield "swapped pairs corrected, searching 0 to 127", count(swapped)
+
+
+def noise_rows(name: str) -> Iterator[tuple[str, str]]:
+    model, rig = playdepth.load(name), playdepth.Rig.from_focal(450, 0.11)
+    blind = clouds = 0
+    for seed in range(NOISE_FRAMES):
+        result = model.predict(*noise_pair(seed), rig)
+        blind, clouds = blind + (result.status == "blind"), clouds + bool(len(result.points()))
+    yield "noise frames that are `blind`", f"{blind} of {NOISE_FRAMES}"
+    yield "noise frames with any point", f"{clouds} of {NOISE_FRAMES}"
+
+
+def right_and_kept(sample: Sample, result: playdepth.Prediction) -> float:
+    """The percentage of the visible truth that a cloud would hold, right to 2 px."""
+    scored = np.isfinite(sample.disparity)
+    if sample.occluded is not None:
+        scored &= ~sample.occluded
+    right = np.abs(result.disparity - sample.disparity) <= 2
+    return 100 * np.mean((result.trusted() & right)[scored])
+
+
+def light_rows(name: str, samples: list[Sample]) -> Iterator[tuple[str, str]]:
+    model, rng = playdepth.load(name), np.random.default_rng(0)
+    for label, change in (
+        ("as they are", lambda view: view),
+        ("at a tenth of the light", lambda view: dimmed(view, rng)),
+        ("the same with noise of 1 grey level", lambda view: dimmed(view, rng, 1)),
+    ):
+        kept, blind = [], 0
+        for sample in samples:
+            result = model.predict(change(sample.left), change(sample.right))
+            kept.append(right_and_kept(sample, result))
+            blind += result.status == "blind"
+        yield f"pixels right and kept, {label}", f"{np.mean(kept):.1f}% ({blind} blind)"
+    blind = 0
+    for sample in samples:
+        cover = noise_view(rng, sample.left.shape[1::-1], "white", 8, 2, 0)
+        blind += model.predict(sample.left, cover).status == "blind"
+    yield "right lens covered: `blind`", f"{blind} of {len(samples)}"
 
 
 def drift_rows(name: str, samples: list[Sample]) -> Iterator[tuple[str, str]]:
@@ -76,7 +119,7 @@ def cost_rows(samples: list[Sample]) -> Iterator[tuple[str, str]]:
 
     def seconds(call: Callable[..., object], *pair: Image) -> float:
         times = []
-        for _ in range(7):
+        for _ in range(_REPEATS):
             start = time.perf_counter()
             call(*pair)
             times.append(time.perf_counter() - start)
@@ -88,7 +131,9 @@ def cost_rows(samples: list[Sample]) -> Iterator[tuple[str, str]]:
             pair = [cv2.resize(view, size) for view in (sample.left, sample.right)]
             model = playdepth.load("sgm", max_disparity=disparities - 1)
             matching.append(seconds(model.match, *pair))
-            model.match = lambda *_, match=model.match(*pair): match  # noqa: B008
+            # The checks change a match in place, so each call gets a copy of its own.
+            copies = [model.match(*pair) for _ in range(_REPEATS)]
+            model.match = lambda *_, copies=copies: copies.pop()
             around.append(seconds(model.predict, *pair))
         cost, share = median(around) * 1000, median(around) / median(matching)
         yield f"checks and depth at {size[0]}x{size[1]}", f"{cost:.2f} ms ({share:.0%} of matching)"
@@ -126,11 +171,14 @@ def calibration_rows(folder: Path) -> Iterator[tuple[str, str]]:
     yield "board left out: worst bend, RMS", f"{bend:.2%} of its width"
 
 
-def euroc_floor(model: str, folder: Path, name: str) -> tuple[float, float]:
-    """The floor's RMS distance from a plane, and the camera's height above it, in metres."""
+def euroc_frame(model: str, folder: Path, name: str) -> playdepth.Prediction:
     cameras = folder / "mav0" / "cam0", folder / "mav0" / "cam1"
     rig = playdepth.read_rig(*(camera / "sensor.yaml" for camera in cameras))
-    result = playdepth.load(model).predict(*(camera / "data" / name for camera in cameras), rig)
+    return playdepth.load(model).predict(*(camera / "data" / name for camera in cameras), rig)
+
+
+def euroc_floor(result: playdepth.Prediction) -> tuple[float, float]:
+    """The floor's RMS distance from a plane, and the camera's height above it, in metres."""
     top, bottom, left, right = EUROC_FLOOR
     window = np.s_[top:bottom, left:right]
     points = result.camera.unproject(result.depth)[window][result.trusted()[window]]
@@ -140,12 +188,20 @@ def euroc_floor(model: str, folder: Path, name: str) -> tuple[float, float]:
 
 def euroc_rows(model: str, folder: Path) -> Iterator[tuple[str, str]]:
     names = [path.name for path in (folder / "mav0" / "cam0" / "data").glob("*.png")]
-    bend, height = max(euroc_floor(model, folder, name) for name in names)
+    results = [euroc_frame(model, folder, name) for name in names]
+    bend, height = max(map(euroc_floor, results))
     yield "EuRoC floor, worst frame", f"{bend * 1000:.0f} mm RMS from a plane {height:.2f} m below"
+    nearest = [result.points().points[:, 2].min() for result in results]
+    yield "EuRoC, a still camera: nearest point", f"{min(nearest):.2f} to {max(nearest):.2f} m"
+    window = max(r.measured[:100][r.image[:100, :, 0] == 255].mean() for r in results)
+    yield "EuRoC's blown-out window: measured", f"{window:.1%}"
 
 
 def model_rows(model: str, sets: list[list[Sample]]) -> Iterator[tuple[str, str]]:
-    yield from check_rows(model, [sample for samples in sets for sample in samples])
+    pairs = [sample for samples in sets for sample in samples]
+    yield from check_rows(model, pairs)
+    yield from noise_rows(model)
+    yield from light_rows(model, pairs[::3])
     yield from drift_rows(model, sets[0])
     yield from euroc_rows(model, DATA / "cameras" / "euroc")
 

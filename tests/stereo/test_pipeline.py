@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import playdepth
-from benchmarks.robustness import drifted, euroc_floor
+from benchmarks.robustness import drifted, euroc_floor, euroc_frame
 from examples.simulated_camera import RIG, wall
 from playdepth import Camera, InputError, Kind, Rig
 from playdepth.core.frame import Frame
@@ -396,7 +396,8 @@ def test_real_pairs_clean_swapped_and_drifted(real_data):
 
 @pytest.mark.parametrize("name", ["sgm", "refined"])
 def test_the_euroc_floor_is_flat(real_data, name):
-    bend, _ = euroc_floor(name, real_data / "cameras" / "euroc", "1403715273262142976.png")
+    result = euroc_frame(name, real_data / "cameras" / "euroc", "1403715273262142976.png")
+    bend, _ = euroc_floor(result)
     assert bend < 0.015
 
 

@@ -22,7 +22,7 @@ def match_inside_bars(matcher: Callable[[Image, Image], Match], pair: RectifiedP
     box = np.s_[y : y + height, x : x + width]
     inner = matcher(np.ascontiguousarray(pair.left[box]), np.ascontiguousarray(pair.right[box]))
     bars = (y, len(pair.left) - y - height), (x, pair.left.shape[1] - x - width)
-    return Match(*(np.pad(layer, bars) for layer in inner))
+    return Match._make(np.pad(layer, bars) for layer in inner)
 
 
 def mask_borders(match: Match, left: Mask | None, right: Mask | None) -> Mask | None:

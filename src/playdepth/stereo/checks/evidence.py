@@ -44,8 +44,8 @@ class Evidence(NamedTuple):
 @kernel
 def drop_unsupported(
     left: Image, right: Image, disparity: Map, confidence: Map, measured: Mask
-) -> Evidence:
-    """In place: the surfaces that chance could explain stop being measured."""
+) -> tuple[bool, bool, Map]:
+    """Unmark the surfaces that chance could explain, and return the fields of an `Evidence`."""
     height, width = disparity.shape
     runs = find_surfaces(disparity, measured)
     areas = np.zeros(len(runs), np.int64)
@@ -71,7 +71,7 @@ def drop_unsupported(
             y = runs[run, ROW]
             for x in range(runs[run, START], runs[run, STOP]):
                 confidence[y, x], measured[y, x] = 0, False
-    return Evidence(matched, parallax, _coverage(runs, kept, height, width))
+    return matched, parallax, _coverage(runs, kept, height, width)
 
 
 def near_evidence(left: Image, right: Image, disparity: Map, measured: Mask) -> Mask:

@@ -64,7 +64,9 @@ def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = Tr
     left, right = read_only(pair.left), read_only(pair.right)
     in_scene = mask_borders(match, pair.left_mask, pair.right_mask)
     drop_saturated(left, match.confidence, match.measured)
-    evidence = drop_unsupported(left, right, match.disparity, match.confidence, match.measured)
+    evidence = Evidence(
+        *drop_unsupported(left, right, match.disparity, match.confidence, match.measured)
+    )
     unseen = _empty_share(evidence.coverage, in_scene, *match.disparity.shape)
     if not geometry:
         return Verdict(pair, match, evidence, unseen)

@@ -63,9 +63,10 @@ def _transition(lower: Any, here: Any, higher: Any, least: Any, p1: int, p2: Any
     return minimum(minimum(here, beside) - least, p2)
 
 
-@kernel
+@kernel(forceinline=True)
 def sweep_right(
     cost: Cost,
+    padded_count: int,
     left_row: Bytes,
     backwards: Bytes,
     unseen: Bytes,
@@ -77,7 +78,7 @@ def sweep_right(
     from_left: Bytes,
 ) -> None:
     """Compute a row's costs, and what the path from the left adds to them."""
-    width, padded_count = costs.shape[0] - 1, costs.shape[1]
+    width = len(costs) - 1
     path[:] = 0
     least = as_bytes(0)
     for x in range(width):
@@ -96,8 +97,9 @@ def sweep_right(
         least = smallest_everywhere(running)
 
 
-@kernel
+@kernel(forceinline=True)
 def sweep_left(
+    padded_count: int,
     edges_along: Bytes,
     edges_down: Bytes,
     costs: Bytes,
@@ -114,7 +116,7 @@ def sweep_left(
     The same sums, read along diagonals, give each right pixel's least in `right_min`. That is all
     that the left-right check needs, so the right view is never matched.
     """
-    width, padded_count = costs.shape[0] - 1, costs.shape[1]
+    width = len(costs) - 1
     infinite = as_bytes(INFINITE)
     path[:] = 0
     diagonal[:] = INFINITE

@@ -5,6 +5,8 @@ One row at a time is computed, aggregated and reduced to its winners, so it stay
 row is laid out (width, disparities), with the disparities in the lanes of a vector.
 """
 
+from typing import Any
+
 import numpy as np
 
 from playdepth.geometry.arrays import Grey
@@ -21,6 +23,7 @@ _BAND_ROWS = 144
 """Bands are matched independently, which is what lets threads share the work."""
 _WARM_UP_ROWS = 8
 """A band's path from above starts this far over it."""
+_COMMONEST_COUNT = np.int64(2 * LANES)
 _WAKING_COSTS = 250_000
 """About how many costs one thread works out while another wakes up."""
 
@@ -69,7 +72,7 @@ def _match_band(
     above_min, least_sum = np.zeros(width, np.uint8), np.zeros(width + LANES, np.uint8)
     right_min = np.zeros(width + padded_count, np.uint8)
     around = np.zeros((AROUND_ROWS, width + LANES), np.uint8)
-    edges = np.zeros((2, width + LANES), np.uint8)
+    along, down = np.zeros(width + LANES, np.uint8), np.zeros(width + LANES, np.uint8)
     past_range = _aligned_zeros(0, padded_count)[0]
     past_range[count:] = INFINITE  # the lanes that round the range up can never win
     # Slid along a pixel's sums, this hides the winner and its two neighbours.
@@ -93,18 +96,32 @@ def _match_band(
             for x in range(0, width, LANES):
                 flipped = mirrored(load(right_row[plane], x))
                 store(backwards[plane], right_start + width - LANES - x, flipped)
-        find_edges(left, y, edges[0], edges[1])
-        sweep_right(
-            cost, left_row, backwards, unseen, origin, past_range, edges[0], path, costs, sums
-        )
-        sweep_left(
-            edges[0], edges[1], costs, path, above, above_min, sums, least_sum, diagonal, right_min
-        )
+        find_edges(left, y, along, down)
+        row = steps[y, MARGIN:], uniqueness[y, MARGIN:], contrast[y, MARGIN:]
+        rightwards = left_row, backwards, unseen, origin, past_range, along, path, costs, sums
+        leftwards = along, down, costs, path, above, above_min, sums, least_sum, diagonal, right_min
+        choice = costs, sums, least_sum, right_min, near_winner, row[0], around
+        _match_row(cost, rightwards, leftwards, choice, y >= top, padded_count)
         if y >= top:
-            row = steps[y, MARGIN:], uniqueness[y, MARGIN:], contrast[y, MARGIN:]
-            take_winners(costs, sums, least_sum, right_min, near_winner, row[0], around)
             refine_and_check(least_sum, around, count, *row)
             uniqueness[y, :MARGIN] = uniqueness[y, MARGIN + width :] = 0
+
+
+@kernel
+def _match_row(
+    cost: Cost, rightwards: Any, leftwards: Any, choice: Any, choose: bool, padded_count: int
+) -> None:
+    """Both branches do the same. Told the commonest range, the compiler unrolls a tenth away."""
+    if padded_count == _COMMONEST_COUNT:
+        sweep_right(cost, _COMMONEST_COUNT, *rightwards)
+        sweep_left(_COMMONEST_COUNT, *leftwards)
+        if choose:
+            take_winners(_COMMONEST_COUNT, *choice)
+    else:
+        sweep_right(cost, padded_count, *rightwards)
+        sweep_left(padded_count, *leftwards)
+        if choose:
+            take_winners(padded_count, *choice)
 
 
 @kernel

@@ -40,8 +40,9 @@ class Winners(NamedTuple):
     """From 0 to 10: NO_CONTRAST plus half the rise of the pixel's own cost three pixels away."""
 
 
-@kernel
+@kernel(forceinline=True)
 def take_winners(
+    padded_count: int,
     costs: Bytes,
     sums: Bytes,
     least_sum: Bytes,
@@ -51,16 +52,14 @@ def take_winners(
     around: Bytes,
 ) -> None:
     """Find each pixel's lowest sum, and note the values around it."""
-    width, padded_count = costs.shape[0] - 1, costs.shape[1]
+    width = len(costs) - 1
     flat_sums, flat_costs = sums.reshape(-1), costs.reshape(-1)
     for x in range(width):
         column, start = np.uintp(x), x * padded_count
-        winner, d = 0, 0
-        while d < padded_count:
-            lane = first_lane(load(flat_sums, start + d) == least_sum[column])
-            # It stops moving on at the first vector that holds the minimum, with no branch.
-            winner += lane if winner == d else 0
-            d += LANES
+        winner, lane = 0, LANES
+        while lane == LANES:
+            lane = first_lane(load(flat_sums, start + winner) == least_sum[column])
+            winner += lane
         rivals, d = as_bytes(INFINITE), 0
         while d < padded_count:
             rivals = minimum(

@@ -14,9 +14,7 @@ from playdepth.runtime.kernels import kernel
 from playdepth.stereo.levelling import LevelledPair
 from playdepth.stereo.matching.cleanup import clean
 from playdepth.stereo.matching.cost_volume import find_winners
-from playdepth.stereo.matching.costs.census import (
-    census_transform,
-)
+from playdepth.stereo.matching.costs.census import census_transform
 from playdepth.stereo.matching.match import Match
 from playdepth.stereo.matching.padding import MARGIN, padded
 from playdepth.stereo.matching.sgm import match_reduced

@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import Any
 
 from numba import types
-from numba.extending import overload
+from numba.extending import NativeValue, models, overload, register_model, unbox
 
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.kernels import kernel
@@ -37,20 +37,28 @@ class Cost:
 
     @cached_property
     def _numba_type_(self) -> Any:
-        return types.StringLiteral(self.name)
+        return _CostType(self.name)
 
 
 CENSUS = Cost("census")
+
+
+class _CostType(types.Dummy):
+    """A cost as Numba sees it: the type holds the name, and the value holds nothing."""
+
+
+register_model(_CostType)(models.OpaqueModel)
+unbox(_CostType)(lambda _, __, unboxer: NativeValue(unboxer.context.get_dummy_value()))
 
 
 def _module_of(cost: Cost) -> Any:
     return COSTS[cost.name]
 
 
-@overload(_module_of, strict=False, prefer_literal=True)
+@overload(_module_of, strict=False)
 def _compile_module_of(cost: Any) -> Any:
-    """Numba sees the cost's name in its type, so the choice takes no time when a kernel runs."""
-    module = COSTS[cost.literal_value]
+    """The choice is made while compiling, so it takes no time when a kernel runs."""
+    module = COSTS[cost.name]
     return lambda cost: module
 
 
