@@ -69,6 +69,11 @@ def test_a_half_covered_lens_is_degraded(name):
     assert not result.measured[:, 200:].any()
 
 
+def test_the_band_outside_the_right_view_is_no_fault():
+    result = load("sgm").predict(*shifted(120, 320, 130), RIG)
+    assert (result.status, result.measured[:, :125].any()) == ("ok", False)
+
+
 @pytest.mark.parametrize("name", MATCHERS)
 def test_a_lit_object_in_the_dark_is_seen_and_the_dark_is_not(name):
     left, right = noise(0), noise(1)
@@ -130,3 +135,10 @@ def test_euroc_has_no_window_and_no_stray_point(real_data, name):
         assert result.status == "ok"
         assert result.measured[:100][result.image[:100, :, 0] == 255].mean() < 0.01
         assert result.points().points[:, 2].min() == pytest.approx(1.09, abs=0.04)
+
+
+@pytest.mark.parametrize("name", MATCHERS)
+def test_a_near_chessboard_in_a_bare_room_is_not_degraded(real_data, name):
+    folder = real_data / "cameras" / "opencv_chessboard"
+    rig = playdepth.read_rig(folder / "intrinsics.yml", folder / "extrinsics.yml")
+    assert load(name).predict(folder / "left12.jpg", folder / "right12.jpg", rig).status == "ok"

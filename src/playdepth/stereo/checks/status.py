@@ -10,7 +10,7 @@ from playdepth.stereo.matching.sgm import match_semiglobal
 
 _NOTHING_IS_RIGHT = {"blind", "refused", "no-parallax", "beyond-infinity"}
 _SOME_MAY_BE_WRONG = {"partly-blind", "range", "order-unknown"}
-_MOST_UNSEEN = 1 / 3
+_MOST_UNSEEN = 0.4
 _RANGE_ROOM = 8
 
 

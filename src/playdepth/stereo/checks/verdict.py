@@ -67,7 +67,7 @@ def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = Tr
     evidence = Evidence(
         *drop_unsupported(left, right, match.disparity, match.confidence, match.measured)
     )
-    unseen = _empty_share(evidence.coverage, in_scene, *match.disparity.shape)
+    unseen = _empty_share(evidence.coverage, in_scene, match)
     if not geometry:
         return Verdict(pair, match, evidence, unseen)
 
@@ -90,10 +90,12 @@ def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = Tr
     return Verdict(pair, match, evidence, unseen, lowest, fault, negative, patches.row_error)
 
 
-def _empty_share(coverage: Map, in_scene: Mask | None, height: int, width: int) -> float:
-    """Of the tiles whose centre lies in the scene."""
-    rows, columns = (height + TILE // 2 - 1) // TILE, (width + TILE // 2 - 1) // TILE
-    empty = coverage[:rows, :columns] < _EMPTY_TILE
-    if in_scene is not None:
-        empty = empty[in_scene[TILE // 2 :: TILE, TILE // 2 :: TILE]]
-    return np.count_nonzero(empty) / max(empty.size, 1)
+def _empty_share(coverage: Map, in_scene: Mask | None, match: Match) -> float:
+    """The share of empty tiles, of those whose centre both cameras should see."""
+    centres = np.s_[TILE // 2 :: TILE, TILE // 2 :: TILE]
+    disparity, measured = match.disparity[centres], match.measured[centres]
+    empty = coverage[: len(disparity), : disparity.shape[1]] < _EMPTY_TILE
+    # A band at the left, as wide as the largest disparity, lies outside the right view.
+    shared = np.ones_like(empty) if in_scene is None else in_scene[centres].copy()
+    shared[:, : round(disparity.max(where=measured, initial=0) / TILE)] = False
+    return float(np.count_nonzero(empty & shared) / max(np.count_nonzero(shared), 1))
