@@ -22,11 +22,14 @@ def measure(options, count):
         return f"{count / (time.perf_counter() - start):.1f}", f"{usage.ru_maxrss / 1024:.0f}"
 
 
-def main():
-    measure(PAIRS, 8)  # compiles the kernels
+def main(photos=None):
+    """Every pack must be installed. Their models are read once before the timing."""
+    art = "--packs all" + (f" --textures {photos}" if photos else "")
+    measure(f"--size 16x16 {art}", 2000)  # compiles the kernels, and fills the cache of models
     jobs = [
-        ("pairs, 512x384", PAIRS, 200),
         ("pairs, 512x384", PAIRS, 2000),
+        ("pairs, 512x384, with packs", f"{PAIRS} {art}", 2000),
+        ("a sequence of pairs, 512x384", f"{PAIRS} --sequence --views 10", 200),
         ("pairs, 1600x1200", "--size 1600x1200", 24),
         ("single views, 336x252", VIEWS, 1000),
     ]
@@ -35,4 +38,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

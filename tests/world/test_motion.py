@@ -147,3 +147,9 @@ def test_a_sequence_is_stored_with_its_times_and_flow(tmp_path):
         np.testing.assert_allclose(getattr(stored, name), getattr(made, name), atol=5e-4)
         hidden = f"{name}_occluded"
         np.testing.assert_array_equal(getattr(stored, hidden), getattr(made, hidden), strict=True)
+
+
+def test_what_would_run_into_the_camera_stays_put():
+    world = Scene(time=1, flight={0: (0, 1.5, 9), 2: (0, 1.5, 8)}).origin()
+    assert world.travelling(5).point() == (0, 0, 0)
+    assert world.at(x=3).travelling(5).point() == pytest.approx((3, 0, 5), abs=1e-3)

@@ -22,7 +22,7 @@ from playdepth.world.imported import hang_photos
 from playdepth.world.render.tables import Geometry
 from playdepth.world.render.trace import cast
 from playdepth.world.render.view import View
-from playdepth.world.scene import Scene, Viewpoint
+from playdepth.world.scene import Point, Scene, Viewpoint
 from playdepth.world.scenes import BUILDERS
 from playdepth.world.settings import Settings
 from playdepth.world.weather import Conditions, choose_conditions, light_scene
@@ -34,8 +34,11 @@ def render_frames(settings: Settings, indices: Iterable[int]) -> Iterator[Sample
         if number < 0:
             raise InputError("A frame's index must be 0 or more.")
         shoot = _Shoot(settings, number)
-        for view, copies in groupby(frames, lambda index: index // settings.lightings):
-            yield from shoot.frames(view % settings.views, copies)
+        try:
+            for view, copies in groupby(frames, lambda index: index // settings.lightings):
+                yield from shoot.frames(view % settings.views, copies)
+        finally:
+            shoot.scene.discard()
         del shoot  # before the next is built, or memory would hold two scenes
 
 
@@ -51,13 +54,13 @@ class _Shoot:
         weights = settings.scene_weights
         (self.kind,) = self._random("kind").choices(list(weights), list(weights.values()))
         self._moments: dict[int, Assembly] = {}
-        self.scene = self._build(0)
+        self.scene = self._build(0, {})
         self.start = assemble(self.scene)
 
-    def _build(self, time: float) -> Scene:
+    def _build(self, time: float, flight: dict[float, Point]) -> Scene:
         settings = self.settings
         library = open_library(settings.packs, settings.assets, settings.textures)
-        BUILDERS[self.kind](scene := Scene(Stock(library), time), self._random("scene"))
+        BUILDERS[self.kind](scene := Scene(Stock(library), time, flight), self._random("scene"))
         if library.photos:
             hang_photos(scene, library, self._random("photos"))
         return scene
@@ -70,7 +73,11 @@ class _Shoot:
             self._moments = {
                 near: each for near, each in self._moments.items() if abs(near - view) <= 2
             }
-            self._moments[view] = assemble(self._build(view / self.settings.fps))
+            path, fps = self._flight[0], self.settings.fps
+            steps = np.linspace(0, len(path) - 1, 64).astype(int).tolist()
+            flight = {step / fps: path[step].position for step in steps}
+            self._moments[view] = assemble(scene := self._build(view / fps, flight))
+            scene.discard()
         return self._moments[view]
 
     def _random(self, purpose: str, view: int = 0) -> Random:

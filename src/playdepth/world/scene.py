@@ -53,6 +53,8 @@ class Scene:
     stock: Stock = field(default_factory=Stock)
     time: float = 0.0
     """Seconds. It may move and bend parts, but it never changes which there are, or their order."""
+    flight: dict[float, Point] = field(default_factory=dict)
+    """Where the camera is, at some times from the start to the end."""
     viewpoint: Callable[[Random], Viewpoint] = field(init=False)
     """Proposes a place to shoot from."""
     ground: Callable[[float, float], float] | None = lambda x, z: 0.0
@@ -70,6 +72,11 @@ class Scene:
     """For each part, one material, or those that its shape's coats number."""
     lamps: list[Lamp] = field(default_factory=list)
     instances: int = 0
+
+    def discard(self) -> None:
+        """Let go of the meshes and textures now. A scene refers to itself through `viewpoint`, so
+        it would otherwise keep them until the next full garbage collection."""
+        self.stock, self.shapes, self.materials = Stock(), [], []
 
     def origin(self) -> Place:
         return Place(self, (1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0), Label.PROP, 0)
@@ -130,10 +137,23 @@ class Place:
         axes = np.reshape(self._axes, (3, 4)) @ np.vstack([transform, (0, 0, 0, 1)])
         return Place(self.scene, tuple(axes.ravel().tolist()), self._label, self._instance)
 
-    def travelling(self, speed: float, radius: float = 1e6) -> Place:
-        """Where something has got to that sets off along +z, and circles toward +x."""
-        turn = speed * self.scene.time / radius
-        return self.at(radius * (1 - math.cos(turn)), 0, radius * math.sin(turn), turn)
+    def travelling(self, speed: float, radius: float = 1e6, berth: float = 0.8) -> Place:
+        """Where something has got to that sets off along +z, and circles toward +x.
+
+        It stays put if its way would ever come within `berth` metres of the camera's.
+        """
+
+        def after(seconds: float) -> tuple[float, float, float, float]:
+            turn = speed * seconds / radius
+            return radius * (1 - math.cos(turn)), 0, radius * math.sin(turn), turn
+
+        if flight := self.scene.flight:
+            times = np.linspace(0, max(flight), 2 + int(max(flight) * speed / berth))
+            way = np.array([self.point(*after(seconds)[:3]) for seconds in times])
+            gaps = way[:, None] - np.array(list(flight.values()))
+            if np.hypot(gaps[..., 0], gaps[..., 2]).min() < berth:
+                return self
+        return self.at(*after(self.scene.time))
 
     def thing(self, label: Label) -> Place:
         """The same axes, for the parts of a new instance."""

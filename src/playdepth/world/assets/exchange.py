@@ -89,7 +89,8 @@ def _collada_axes(data: bytes) -> np.ndarray:
     up = re.search(rb"<up_axis>\s*([XYZ])_UP", data)
     x_up = np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]])
     turn = {b"X": x_up, b"Z": Z_UP}.get(up[1] if up else b"Y", np.eye(3))
-    return turn * (float(unit[1]) if unit else 1)
+    # 3ds Max writes the unit with the decimal mark of the artist's language.
+    return turn * (float(unit[1].replace(b",", b".")) if unit else 1)
 
 
 def _piece(

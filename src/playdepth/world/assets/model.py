@@ -25,6 +25,9 @@ from playdepth.world.textures.bank import BLANK, NEUTRAL, Texture
 _LAYOUT = 1
 """Raise it when reading or baking changes, so that older cache files are passed over."""
 _MAX_TEXELS = 6 << 20
+_LARGEST_IMAGE = 8192
+# Pillow can open more, such as EPS, which runs another program. None is an image made here.
+_FORMATS = (None, "PNG", "JPEG", "MPO", "WEBP", "TGA", "BMP", "TIFF", "GIF", "PPM", "DDS", "SGI")
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +80,16 @@ def _bake(pieces: list[Piece], finest: int) -> Model:
 
     pieces = [_with_colours_as_image(piece) for piece in pieces]
     images = {id(piece.image): piece.image for piece in pieces if piece.image}
-    while sum(side_for(*image.size, finest) ** 2 for image in images.values()) > _MAX_TEXELS:
+    for image in images.values():
+        if image.format not in _FORMATS or image.width * image.height > _LARGEST_IMAGE**2:
+            raise UnusableError(
+                f"has a {image.width}x{image.height} {image.format} texture; use PNG or JPEG, "
+                f"of up to {_LARGEST_IMAGE} pixels a side"
+            )
+    while (
+        finest > 2
+        and sum(side_for(*image.size, finest) ** 2 for image in images.values()) > _MAX_TEXELS
+    ):
         finest //= 2
     textures: dict[tuple[int, float], Texture] = {}
     numbers: dict[Material, int] = {}
@@ -134,7 +146,7 @@ def _material(piece: Piece, textures: dict[tuple[int, float], Texture], finest: 
 
 def side_for(width: int, height: int, finest: int) -> int:
     """The power of two that is nearest to an image's size."""
-    return min(max(1 << round(math.log2(width * height) / 2), 2), finest)
+    return max(min(1 << round(math.log2(width * height) / 2), finest), 2)
 
 
 def _texture(image: PIL.Image.Image, cutoff: float, finest: int) -> Texture:

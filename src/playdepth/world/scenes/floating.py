@@ -40,8 +40,10 @@ def _odd_shape(rng: Random) -> Shape:
 
 def oddment(at: Place, rng: Random, size: float) -> None:
     """Any shape or small object in any material, about `size` across."""
-    kind = rng.choice(_MODEL_KINDS)
-    if pick := at.scene.stock.pick(kind, rng, 0.4):
+    if at.scene.ground:  # then there is a sense of scale, and models keep their true size
+        if imported.stand_in(at, rng, "prop", 0.4):
+            return
+    elif pick := at.scene.stock.pick(rng.choice(_MODEL_KINDS), rng, 0.4):
         imported.place(at.at(scale=1.4 * size / max(pick.size)), pick)
         return
     at, choice = at.thing(Label.PROP), rng.random()

@@ -97,7 +97,7 @@ class _Street:
                 )
                 yaw = QUARTER if crossing else math.pi * (x > 0)
                 start = at.at(x + rng.gauss(0, 0.2), 0, rng.uniform(-2, 2), rng.gauss(yaw, 0.03))
-                vehicle(start.travelling(self.speed), rng)
+                vehicle(start.travelling(self.speed, berth=1.8), rng)
         if rng.random() < self.wires:
             left, right = ((side * (self.half + 3), 7, rng.uniform(-6, 6)) for side in (-1, 1))
             wirework.cable(
