@@ -45,12 +45,13 @@ def clear_sky(light: Light, heading: Floats) -> Floats:
 
 @inlined
 def _starlight(light: Light, heading: Floats, spread: float) -> float:
-    """A full moon opposite the sun, and a star at the middle of each cell of a lattice."""
+    """A full moon opposite the sun, and a star somewhere in each cell of a lattice."""
     spot = (heading + 1.0) * _STAR_CELLS
     x, y, z = int(lane(spot, 0)), int(lane(spot, 1)), int(lane(spot, 2))
-    spot -= pack(x + 0.5, y + 0.5, z + 0.5, 0.0)
+    jitter = pack(noise(x, y * 128 + z), noise(y, z * 128 + x), noise(z, x * 128 + y), 0.0)
+    spot -= pack(x, y, z, 0.0) + jitter * 0.8 + 0.1
     radius = 0.7 * spread * _STAR_CELLS  # under a pixel
-    star = noise(x * 1024 + y, z) ** 4 * math.exp(-dot(spot, spot) / radius**2)
+    star = noise(x * 1024 + y, z) ** 8 * math.exp(-dot(spot, spot) / radius**2)
     off_moon = heading + load4(light.sun_direction, 0)
     moon = min(max((0.012 - math.sqrt(dot(off_moon, off_moon))) / spread, 0.0), 1.0)
     return light.stars * (star + 4 * moon)
