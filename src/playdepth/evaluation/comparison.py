@@ -63,6 +63,7 @@ class Comparison(Document):
             low, high = each.interval
             cells = [formatted(metric, value) for value in (each.a, each.b, each.difference)]
             interval = f"{formatted(metric, low)} to {formatted(metric, high)}"
+            interval = "-" if math.isnan(low) else interval
             table.append([metric, *cells, interval, "*" * (low > 0 or high < 0)])
         widths = [max(map(len, column)) + 2 for column in zip(*table, strict=True)]
         row = self.a.rows[self.row]
