@@ -15,7 +15,14 @@ from playdepth.runtime.kernels import kernel
 def twice():
     return 2 * value()
 """
-CALLEE = "from playdepth.runtime.kernels import kernel\n@kernel\ndef value():\n    return {}\n"
+# The callee is compiled through a decorator of another name, as the renderer's kernels are.
+CALLEE = """
+from playdepth.runtime.kernels import kernel as compiled
+
+@compiled
+def value():
+    return {}
+"""
 REPORT = """
 import logging, sys
 logging.basicConfig(level="INFO", stream=sys.stdout, format="%(message).9s")

@@ -11,6 +11,7 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.dispatcher import Dispatcher
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -57,5 +58,11 @@ def _digest_of_imported_kernels(module: str) -> str:
 
 
 def _is_compiled(module: object) -> bool:
-    ours = isinstance(module, str) and module.startswith("playdepth.")
-    return ours and not {"kernel", "intrinsic"}.isdisjoint(vars(sys.modules[str(module)]))
+    if not isinstance(module, str) or not module.startswith("playdepth."):
+        return False
+    names = vars(sys.modules[module])
+    if "intrinsic" in names:
+        return True
+    return any(
+        isinstance(each, Dispatcher) and each.__module__ == module for each in names.values()
+    )
