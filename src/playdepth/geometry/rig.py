@@ -12,8 +12,8 @@ import numpy as np
 from playdepth.geometry import rig_files
 from playdepth.geometry.arrays import Map, Matrix
 from playdepth.geometry.camera import Camera
+from playdepth.geometry.camera_names import CameraName, named_pair
 from playdepth.geometry.epipolar import are_parallel, baseline_axis, parallel_views
-from playdepth.geometry.labels import Label, named_pair
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 
@@ -58,7 +58,7 @@ class Rig:
     """The same camera at the other image sizes that its file describes."""
     rectified_cameras: tuple[Camera, Camera] | None = field(default=None, repr=False)
     """The left and right views after rectification, where the file prescribes them."""
-    labels: tuple[Label, ...] = field(default=(), repr=False)
+    labels: tuple[CameraName, ...] = field(default=(), repr=False)
     """The left and right cameras', where the file has more cameras."""
     alternatives: tuple[Rig, ...] = field(default=(), repr=False)
     """Other readings of the same file, which the images may prove right."""

@@ -7,7 +7,7 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.labels import Label
+from playdepth.geometry.camera_names import CameraName
 from playdepth.geometry.rig import rigid
 
 NAME = "Basalt"
@@ -34,7 +34,7 @@ def build(files: list[Fields]) -> Cameras:
     sizes = [item.size("resolution") for item in fields.items("resolution")]
     if not len(poses) == len(lenses) == len(sizes):
         raise fields.error("T_imu_cam, intrinsics and resolution differ in length")
-    labels = [Label(f"cam{n}", (str(n),)) for n in range(len(poses))]
+    labels = [CameraName(f"cam{n}", (str(n),)) for n in range(len(poses))]
     return Cameras.mounted(labels, list(map(_camera, lenses, sizes, strict=True)), poses)
 
 

@@ -12,7 +12,7 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.labels import Label
+from playdepth.geometry.camera_names import CameraName
 from playdepth.geometry.rig import rigid
 
 NAME = "DepthAI"
@@ -43,7 +43,7 @@ def build(files: list[Fields]) -> Cameras:
             rig = replace(rig, rectified_cameras=_device_views(stereo, rig.right))
         return replace(rig, modes=(_at_720(rig),)) if rig.left.height == 800 else rig
 
-    labels = [Label(str(n), (f"CAM_{chr(ord('A') + n % 26)}",)) for n in numbers]
+    labels = [CameraName(str(n), (f"CAM_{chr(ord('A') + n % 26)}",)) for n in numbers]
     is_named = len(set(own) & sockets.keys()) == 2
     return Cameras(
         labels, pair, [(numbers.index(own[0]), numbers.index(own[1]))] if is_named else ()

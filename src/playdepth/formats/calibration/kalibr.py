@@ -11,7 +11,7 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.geometry import Camera
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.labels import Label
+from playdepth.geometry.camera_names import CameraName
 from playdepth.geometry.rig_files import KALIBR_MODELS
 
 NAME = "Kalibr, EuRoC"
@@ -50,12 +50,12 @@ def _poses(sections: list[Fields]) -> list[Matrix]:
     ]
 
 
-def _labels(sections: list[Fields]) -> list[Label]:
+def _labels(sections: list[Fields]) -> list[CameraName]:
     """A camera also goes by the parts of its topic that no other has."""
     topics = [re.findall(r"[^/]+", str(each.entries.get("rostopic") or "")) for each in sections]
     uses = Counter(part for topic in topics for part in topic)
     return [
-        Label(f"cam{n}", (str(n), *(part for part in topic if uses[part] == 1)))
+        CameraName(f"cam{n}", (str(n), *(part for part in topic if uses[part] == 1)))
         for n, topic in enumerate(topics)
     ]
 

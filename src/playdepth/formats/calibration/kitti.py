@@ -7,7 +7,7 @@ import numpy as np
 from playdepth.formats.calibration.fields import Fields, one
 from playdepth.formats.calibration.readings import Cameras
 from playdepth.geometry import Rig
-from playdepth.geometry.labels import Label
+from playdepth.geometry.camera_names import CameraName
 from playdepth.geometry.rig import rigid
 
 NAME = "KITTI"
@@ -26,9 +26,9 @@ def build(files: list[Fields]) -> Cameras:
     return Cameras([_label(n) for n in range(4)], lambda *pair: _rig(fields, *pair), usual)
 
 
-def _label(n: int) -> Label:
+def _label(n: int) -> CameraName:
     folders = f"image_{n}", f"image_0{n}", *([f"colored_{n - 2}"] if n >= 2 else [])
-    return Label(str(n), (f"0{n}", f"P{n}", f"cam{n}", *folders), monochrome=n < 2)
+    return CameraName(str(n), (f"0{n}", f"P{n}", f"cam{n}", *folders), monochrome=n < 2)
 
 
 def _keys(n: int) -> tuple[str, str]:

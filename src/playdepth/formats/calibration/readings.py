@@ -10,7 +10,7 @@ import numpy as np
 
 from playdepth.geometry import Camera, Rig
 from playdepth.geometry.arrays import Matrix
-from playdepth.geometry.labels import Label
+from playdepth.geometry.camera_names import CameraName
 from playdepth.geometry.rig import LIKELY_BASELINES
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
@@ -23,13 +23,15 @@ _SURELY_MILLIMETRES = 40
 class Cameras(NamedTuple):
     """Cameras of which any two could be a rig."""
 
-    labels: list[Label]
+    labels: list[CameraName]
     pair: Callable[[int, int], Rig]
     usual: Sequence[tuple[int, int]] = ()
     """The pairs that the format means to be used, if not all."""
 
     @classmethod
-    def mounted(cls, labels: list[Label], cameras: list[Camera], poses: list[Matrix]) -> Cameras:
+    def mounted(
+        cls, labels: list[CameraName], cameras: list[Camera], poses: list[Matrix]
+    ) -> Cameras:
         """From each camera's body-from-camera pose."""
 
         def pair(left: int, right: int) -> Rig:
@@ -80,7 +82,7 @@ def settled(
     return replace(rigs[0], alternatives=tuple(rigs[1:]), doubt=doubt)
 
 
-def _indices(labels: list[Label], names: Sequence[str], source: str) -> tuple[int, int]:
+def _indices(labels: list[CameraName], names: Sequence[str], source: str) -> tuple[int, int]:
     known = {
         word.lower(): index
         for index, label in enumerate(labels)

@@ -7,7 +7,7 @@ from playdepth.formats.calibration.readings import Cameras
 from playdepth.formats.calibration.syntax import parse_document
 from playdepth.formats.documents import read_text
 from playdepth.geometry import Camera
-from playdepth.geometry.labels import Label
+from playdepth.geometry.camera_names import CameraName
 from playdepth.runtime.errors import InputError
 
 NAME = "VINS-Fusion"
@@ -37,7 +37,7 @@ def build(files: list[Fields]) -> Cameras:
     numbers = [n for n in (0, 1) if main.has(f"cam{n}_calib")]
     cameras = [_camera(_camera_file(main, n, given)) for n in numbers]
     poses = [main.transform(f"body_T_cam{n}") for n in numbers]
-    return Cameras.mounted([Label(f"cam{n}", (str(n),)) for n in numbers], cameras, poses)
+    return Cameras.mounted([CameraName(f"cam{n}", (str(n),)) for n in numbers], cameras, poses)
 
 
 def _camera_file(main: Fields, n: int, given: list[Fields]) -> Fields:

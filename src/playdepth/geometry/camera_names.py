@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 
-class Label(NamedTuple):
+class CameraName(NamedTuple):
     """What a calibration says about one of its cameras."""
 
     name: str
@@ -19,7 +19,9 @@ class Label(NamedTuple):
         return any(re.search(rf"(?i)(?<![a-z]){re.escape(w)}(?![a-z\d])", path) for w in words)
 
 
-def named_pair(labels: set[Label], first: str, second: str) -> tuple[Label, Label] | None:
+def named_pair(
+    labels: set[CameraName], first: str, second: str
+) -> tuple[CameraName, CameraName] | None:
     """The cameras of two paths, if each names exactly one that the other does not."""
     in_first, in_second = ({one for one in labels if one.is_in(path)} for path in (first, second))
     match list(in_first - in_second), list(in_second - in_first):
