@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from playdepth.geometry import Kind as Kind
     from playdepth.geometry import Rig as Rig
     from playdepth.geometry.surface import PointCloud as PointCloud
+    from playdepth.navigation.ground import Ground as Ground
     from playdepth.results.prediction import Prediction as Prediction
     from playdepth.runtime.errors import InputError as InputError
     from playdepth.runtime.errors import PlaydepthError as PlaydepthError
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Camera": "geometry",
     "Frame": "core.frame",
+    "Ground": "navigation.ground",
     "InputError": "runtime.errors",
     "Kind": "geometry",
     "Note": "runtime.notes",
