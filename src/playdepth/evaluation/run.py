@@ -194,13 +194,11 @@ def _checked(samples: Sequence[Sample], layers: set[str]) -> Iterator[Sample]:
 
 
 def _as_sequence(samples: Iterable[Sample] | Location) -> Sequence[Sample]:
-    if isinstance(samples, str | os.PathLike):
-        samples = open_dataset(samples)
-    if not isinstance(samples, Sequence):
-        samples = list(samples)
-    if not samples:
+    found = open_dataset(samples) if isinstance(samples, str | os.PathLike) else samples
+    sequence = found if isinstance(found, Sequence) else list(found)
+    if not sequence:
         raise InputError("There are no samples to score. Check the dataset and its split.")
-    return samples
+    return sequence
 
 
 def _as_model(model: Any, kind: str | None, samples: Sequence[Sample]) -> Estimator | PlainModel:
