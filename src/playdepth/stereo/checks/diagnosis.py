@@ -133,11 +133,15 @@ def _out_of_range(
 ) -> tuple[Note, ...]:
     """A note if the dense result contradicts most features: the search did not reach them."""
     left, right = alignment.points(points.first, points.second)
-    x, y = np.clip(np.nan_to_num(left), 0, np.subtract(alignment.size, 1)).astype(int).T
+    in_view = np.isfinite(left + right).all(axis=1)
+    left, right = left[in_view], right[in_view]
+    if len(left) < _FEWEST_CORRESPONDENCES:
+        return ()
+    x, y = np.clip(left, 0, np.subtract(alignment.size, 1)).astype(int).T
     expected = left[:, 0] - right[:, 0]
     if np.mean(np.abs(disparity[y, x] - expected) < max(3, alignment.size[0] / 200)) > 0.4:
         return ()
-    lowest, highest = (round(bound) for bound in np.nanpercentile(expected, (2, 98)))
+    lowest, highest = (round(bound) for bound in np.percentile(expected, (2, 98)))
     text = (
         f"Most of the scene was not matched. Its disparities run from about {lowest} to {highest}: "
         "if you gave a range, widen it."
