@@ -74,3 +74,12 @@ def test_depth_is_z_through_a_lens_and_the_distance_in_a_panorama():
     np.testing.assert_allclose(np.linalg.norm(around, axis=2), 2, rtol=1e-6)
     assert np.mean(around[..., 2] < 0) == 0.5
     assert PANORAMA.fov == pytest.approx(360)
+
+
+def test_a_rational_lens_is_inverted_up_to_its_pole_and_sees_nothing_past_it():
+    camera = Camera(500, 500, 319.5, 239.5, 640, 480, (-0.26, -0.13, 0, 0, 0, 0, 0, -0.4))
+    rays = np.array([[0.4, 0.3, 1], [-0.6, 0.45, 1], [1.6, 0, 1]])
+    pixels = camera.pixels(rays)
+    assert np.isnan(pixels[2]).all()
+    found = camera.directions(pixels[:2])
+    np.testing.assert_allclose(found / found[:, 2:], rays[:2], atol=1e-6)

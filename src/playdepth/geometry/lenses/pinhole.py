@@ -5,12 +5,17 @@ The parameters are OpenCV's: k1 k2 p1 p2, then k3, the divisor's k4 k5 k6, the t
 s1 s2 s3 s4, and the sensor's tilts about x and y.
 """
 
+from functools import lru_cache
+
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from playdepth.geometry.arrays import Matrix
 
 COUNTS = 0, 4, 5, 8, 12, 14
 
+_BLIP = 8
+"""Steps of the radial curve."""
 _ITERATIONS = 30
 _NUDGE, _EXACT = 1e-7, 1e-9
 
@@ -75,14 +80,17 @@ def _radial_factor(r2: Matrix, parameters: tuple[float, ...]) -> Matrix:
     return (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
 
 
+@lru_cache
 def _radial_curve(parameters: tuple[float, ...]) -> tuple[Matrix, Matrix]:
     """Radii before and after distortion, up to where the polynomial folds back inwards."""
     radii = np.tan(np.linspace(0, np.radians(89.5), 1024))
     distorted = radii * _radial_factor(radii**2, parameters)
     # A fitted divisor may have a root that all but cancels one above. Such a blip is no fold.
-    falling = np.convolve(np.diff(distorted) <= 0, np.ones(8), "valid") == 8
-    stop = int(falling.argmax()) + 1 if falling.any() else len(radii)
-    return radii[:stop], distorted[:stop]
+    backwards = (np.diff(distorted) <= 0) | (distorted[1:] <= 0)
+    folded = np.convolve(backwards, np.ones(_BLIP), "valid") == _BLIP
+    stop = int(folded.argmax()) + 1 if folded.any() else len(radii)
+    around = sliding_window_view(np.pad(distorted[:stop], _BLIP, "edge"), 2 * _BLIP + 1)
+    return radii[:stop], np.median(around, axis=1)
 
 
 def _padded(parameters: tuple[float, ...]) -> tuple[float, ...]:
