@@ -13,32 +13,32 @@ MAX_TRIANGLES = 500_000
 MAX_FILE_BYTES = 200_000_000
 
 
-class Kind(NamedTuple):
+class AssetKind(NamedTuple):
     label: Label
     sizes: tuple[float, float]
     """The least and most metres that such a thing's longest side usually has."""
 
 
 KINDS = {
-    "prop": Kind(Label.PROP, (0.05, 0.5)),
-    "belonging": Kind(Label.PROP, (0.3, 1.8)),
-    "chair": Kind(Label.SEAT, (0.7, 1.2)),
-    "sofa": Kind(Label.SEAT, (0.8, 2.8)),
-    "table": Kind(Label.TABLE, (0.6, 2.4)),
-    "bed": Kind(Label.BED, (1.9, 2.4)),
-    "storage": Kind(Label.STORAGE, (0.5, 2.5)),
-    "appliance": Kind(Label.APPLIANCE, (0.6, 2.0)),
-    "sanitary": Kind(Label.SANITARY, (0.6, 1.9)),
-    "plant": Kind(Label.VEGETATION, (0.4, 2.0)),
-    "person": Kind(Label.PERSON, (1.5, 1.95)),
-    "pet": Kind(Label.ANIMAL, (0.4, 1.2)),
-    "animal": Kind(Label.ANIMAL, (1.0, 2.8)),
-    "vehicle": Kind(Label.VEHICLE, (3.5, 6.0)),
-    "fixture": Kind(Label.PROP, (0.6, 4.0)),
-    "shrub": Kind(Label.VEGETATION, (0.6, 3.0)),
-    "tree": Kind(Label.VEGETATION, (5.0, 18.0)),
-    "rock": Kind(Label.ROCK, (0.5, 5.0)),
-    "building": Kind(Label.BUILDING, (8.0, 40.0)),
+    "prop": AssetKind(Label.PROP, (0.05, 0.5)),
+    "belonging": AssetKind(Label.PROP, (0.3, 1.8)),
+    "chair": AssetKind(Label.SEAT, (0.7, 1.2)),
+    "sofa": AssetKind(Label.SEAT, (0.8, 2.8)),
+    "table": AssetKind(Label.TABLE, (0.6, 2.4)),
+    "bed": AssetKind(Label.BED, (1.9, 2.4)),
+    "storage": AssetKind(Label.STORAGE, (0.5, 2.5)),
+    "appliance": AssetKind(Label.APPLIANCE, (0.6, 2.0)),
+    "sanitary": AssetKind(Label.SANITARY, (0.6, 1.9)),
+    "plant": AssetKind(Label.VEGETATION, (0.4, 2.0)),
+    "person": AssetKind(Label.PERSON, (1.5, 1.95)),
+    "pet": AssetKind(Label.ANIMAL, (0.4, 1.2)),
+    "animal": AssetKind(Label.ANIMAL, (1.0, 2.8)),
+    "vehicle": AssetKind(Label.VEHICLE, (3.5, 6.0)),
+    "fixture": AssetKind(Label.PROP, (0.6, 4.0)),
+    "shrub": AssetKind(Label.VEGETATION, (0.6, 3.0)),
+    "tree": AssetKind(Label.VEGETATION, (5.0, 18.0)),
+    "rock": AssetKind(Label.ROCK, (0.5, 5.0)),
+    "building": AssetKind(Label.BUILDING, (8.0, 40.0)),
 }
 
 
