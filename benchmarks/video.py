@@ -14,7 +14,7 @@ import numpy as np
 import playdepth
 from benchmarks.tables import print_table
 from playdepth.estimators.by_name import DEFAULT_MONO, DEFAULT_STEREO
-from playdepth.formats.video import writing_mp4
+from playdepth.formats.mp4 import writing_mp4
 from playdepth.video.smoothing import FlickerFilter
 from playdepth.world.camera_effects import add_noise
 from playdepth.world.frames import render_frames
@@ -88,7 +88,7 @@ def speed_rows(samples):
     frames += frames[-2:0:-1]
     with tempfile.TemporaryDirectory() as folder:
         video = Path(folder, "flight.mp4")
-        with writing_mp4(video, Fraction(30), *frames[0].shape[1::-1]) as writer:
+        with writing_mp4(video, Fraction(30)) as writer:
             for number in range(600):
                 writer.add(frames[number % len(frames)], number / 30)
         command = f"-m playdepth stereo --json --focal {rig.left.fx} --baseline {rig.baseline}"

@@ -33,5 +33,5 @@ def test_the_guide_works_word_for_word(tmp_path, monkeypatch, capfd):
     )
     assert np.linalg.norm(points[320, 200] - points[380, 600]) == pytest.approx(0.96, rel=1e-3)
     assert points[335, 365, 2] == pytest.approx(2.35, rel=0.25)  # the engine, by the pair's truth
-    (mesh,) = trimesh.load("depth-out/motorcycle.mesh.glb").geometry.values()
+    mesh = trimesh.load("depth-out/motorcycle.mesh.glb").geometry["surface"]
     assert len(mesh.faces) > 300_000

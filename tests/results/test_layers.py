@@ -14,6 +14,7 @@ from tests import box_scene
 from tests.box_scene import HEIGHT, WIDTH
 
 ON_BOX, ON_WALL, FILLED = (60, 80), (20, 20), (0, 0)
+OF_A_PAIR = set(layers.LAYERS) - {"sky.png"}
 
 
 def pixels(path):
@@ -24,7 +25,7 @@ def pixels(path):
 def saved(tmp_path_factory):
     result = box_scene.exact()
     result.measured[0] = False
-    files = result.save(tmp_path_factory.mktemp("saved"), *layers.LAYERS, stem="a")
+    files = result.save(tmp_path_factory.mktemp("saved"), *OF_A_PAIR, stem="a", seconds=0.1)
     return {path.name.removeprefix("a."): path for path in files}
 
 
@@ -98,7 +99,7 @@ def test_a_full_disk_keeps_the_old_files_and_leaves_no_new_ones(tmp_path, monkey
 
 def test_a_result_with_nothing_to_trust_still_saves(tmp_path):
     result = replace(box_scene.exact(), confidence=np.zeros((HEIGHT, WIDTH), np.float32))
-    result.save(tmp_path, *layers.LAYERS)
+    result.save(tmp_path, *OF_A_PAIR, seconds=0.1)
     assert b"element vertex 0\n" in (tmp_path / "result.points.ply").read_bytes()
     assert trimesh.load(tmp_path / "result.mesh.glb").is_empty
 

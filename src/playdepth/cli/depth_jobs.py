@@ -27,7 +27,7 @@ Save = Annotated[
         metavar="LAYER.EXT",
         help="What to write, repeatable: depth.npy|exr|png, inverse.png, disparity.pfm|npy|png, "
         "points.ply|glb, mesh.ply|glb, confidence.png, normals.png, preview.png|mp4, image.png, "
-        "info.json.",
+        "info.json, grey.png|mp4, sky.png, parallax.mp4, stereo.jpg|mp4, anaglyph.png.",
     ),
 ]
 MinConfidence = Annotated[

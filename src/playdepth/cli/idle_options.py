@@ -1,6 +1,7 @@
 """Refusing the options of `stereo` and `mono` that would have no effect on their inputs."""
 
 from playdepth.outputs.batch import Batch
+from playdepth.outputs.recording import STILLS_ONLY
 from playdepth.results.layers import FILTERED, LAYERS
 from playdepth.runtime.errors import InputError
 from playdepth.sources.addresses import Live
@@ -18,10 +19,18 @@ def refuse_idle_options(
     on_stills = "on single images. Add --sequence if they are a video's frames, or leave it out"
     whole = next((layer for layer in job.layers if layer not in LAYERS), None)
     unfiltered = job.layers and not any(layer.startswith(FILTERED) for layer in job.layers)
+    videos = all(item.kind.is_sequence for item in items)
+    usual = ["preview.png"] if videos or how.views == 2 else ["preview.png", "mesh.glb"]
+    job.layer_options.refuse_idle(job.layers or usual)
     # The option, whether it is idle, and why.
     rules = [
         (f"--save {whole}", whole and stills, on_stills),
         ("--smooth" if job.smooth else "--no-smooth", job.smooth is not None and stills, on_stills),
+        (
+            f"--save {STILLS_ONLY}",
+            videos and STILLS_ONLY in job.layers,
+            "on video. It is made from a photo; for a video, save stereo.mp4",
+        ),
         ("--frames", job.max_frames and stills, on_stills),
         (
             "--smooth",
@@ -45,7 +54,7 @@ def refuse_idle_options(
         ),
         (
             "--min-confidence",
-            job.min_confidence is not None and unfiltered and not as_json,
+            job.layer_options.min_confidence is not None and unfiltered and not as_json,
             f"on {' and '.join(job.layers)}. It filters depth, points and meshes",
         ),
         ("--workers", workers > 1 and ray, "beside --ray, which has its own. Leave it out"),

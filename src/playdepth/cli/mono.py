@@ -1,11 +1,12 @@
 """`playdepth mono`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from playdepth.cli import depth_jobs as shared
+from playdepth.cli import picture_options as pictures
 from playdepth.runtime.errors import InputError
 
 _METRES = "Metres"
@@ -13,6 +14,7 @@ _DEPTH_FORM, _LENGTH_FORM = "X,Y,METRES", "X1,Y1,X2,Y2,METRES"
 
 
 def command(
+    context: typer.Context,
     inputs: Annotated[
         list[str],
         typer.Argument(metavar="INPUT...", help="Photos, videos, folders, camera:0 or a URL."),
@@ -23,6 +25,14 @@ def command(
             metavar="NAME|FILE",
             help="dino, gfd, depth-anything, a model file, or a Hugging Face name or folder.",
         ),
+    ] = None,
+    depth: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE|DIR", help="Your own depth map, in place of a model's."),
+    ] = None,
+    depth_is: Annotated[
+        Literal["metres", "millimetres", "relative", "inverse"] | None,
+        typer.Option(help="What that map holds; judged from the file if unset."),
     ] = None,
     output: shared.Folder = shared.DEFAULT_FOLDER,
     save: shared.Save = None,
@@ -57,6 +67,15 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="A local copy of dino's encoder, instead of the Hub's."),
     ] = None,
+    triangles: pictures.Triangles = None,
+    fill: pictures.Fill = None,
+    near: pictures.Near = None,
+    far: pictures.Far = None,
+    tone: pictures.Tone = None,
+    strength: pictures.Strength = None,
+    eye_distance: pictures.EyeDistance = None,
+    motion: pictures.Motion = None,
+    seconds: pictures.Seconds = None,
     threads: shared.Threads = None,
     as_json: shared.AsJson = False,
     sequence: shared.Sequence = False,
@@ -69,21 +88,28 @@ def command(
     """Depth from single photos, folders or video."""
     from playdepth.estimators.by_name import DEFAULT_MONO
     from playdepth.outputs.job import Job
+    from playdepth.outputs.own_depth import OwnDepth
     from playdepth.outputs.scale import KnownScale
+    from playdepth.results.options import Options
     from playdepth.sources.interface import Reading
 
+    if depth is None and depth_is:
+        raise InputError("--depth-is has no effect without --depth. Leave it out.")
+    if depth and (idle := shared.given(model=model, encoder=encoder, threads=threads)):
+        raise InputError(f"--{min(idle)} has no effect beside --depth, which runs no model.")
     depths = [_numbers(text, "--known-depth", _DEPTH_FORM) for text in known_depth or ()]
     length = None
     if known_length is not None:
         x1, y1, x2, y2, metres = _numbers(known_length, "--known-length", _LENGTH_FORM)
         length = (x1, y1), (x2, y2), metres
     job = Job(
-        model or DEFAULT_MONO,
+        str(depth or model or DEFAULT_MONO),
         Reading(views=1, fov=fov),
         folder=output,
         options=shared.given(threads=threads, encoder=encoder and encoder.absolute()),
         layers=tuple(save or ()),
-        min_confidence=min_confidence,
+        layer_options=Options.among(context.params),
+        own_depth=OwnDepth(depth, depth_is) if depth else None,
         scale=KnownScale({(x, y): metres for x, y, metres in depths}, length, sparse_depth),
         smooth=smooth,
         max_frames=frames,

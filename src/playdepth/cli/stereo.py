@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from playdepth.cli import depth_jobs as shared
+from playdepth.cli import picture_options as pictures
 from playdepth.cli import rigs
 
 # The parser's own refusal would repeat an extra argument, with any password in it.
@@ -50,6 +51,15 @@ def command(
     checks: Annotated[
         bool, typer.Option(help="Notice and repair swapped, drifted and unrelated views.")
     ] = True,
+    triangles: pictures.Triangles = None,
+    fill: pictures.Fill = None,
+    near: pictures.Near = None,
+    far: pictures.Far = None,
+    tone: pictures.Tone = None,
+    strength: pictures.Strength = None,
+    eye_distance: pictures.EyeDistance = None,
+    motion: pictures.Motion = None,
+    seconds: pictures.Seconds = None,
     threads: shared.Threads = None,
     as_json: shared.AsJson = False,
     sequence: shared.Sequence = False,
@@ -63,6 +73,7 @@ def command(
     from playdepth.estimators.by_name import DEFAULT_STEREO
     from playdepth.formats.pairs import Layout
     from playdepth.outputs.job import Job
+    from playdepth.results.options import Options
     from playdepth.sources.interface import Reading
 
     if context.args:
@@ -79,7 +90,7 @@ def command(
             checks=None if checks else False,
         ),
         layers=tuple(save or ()),
-        min_confidence=min_confidence,
+        layer_options=Options.among(context.params),
         smooth=smooth,
         max_frames=frames,
     )

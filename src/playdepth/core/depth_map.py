@@ -135,10 +135,14 @@ class DepthMap:
         with np.errstate(divide="ignore"):
             return Steps.of_inverse_depth(np.reciprocal(self.depth), self.camera_or_guess())
 
+    def cloud_of(self, points: Map, texture: Image, pixels: NDArray[np.intp]) -> PointCloud:
+        """Points in this camera's axes, coloured by a texture's `pixels`."""
+        colors = texture.reshape(-1, 3).take(pixels, axis=0)
+        camera = self.camera_or_guess()
+        return PointCloud(points, colors, pixels, self.kind, self.assumptions(), camera)
+
     def _cloud(self, pixels: NDArray[np.intp]) -> PointCloud:
-        points = lift(self.depth, self.camera_or_guess(), pixels)
-        colors = self.image.reshape(-1, 3).take(pixels, axis=0)
-        return PointCloud(points, colors, pixels, self.kind, self.assumptions())
+        return self.cloud_of(lift(self.depth, self.camera_or_guess(), pixels), self.image, pixels)
 
 
 def check_min_confidence(min_confidence: float | None) -> None:

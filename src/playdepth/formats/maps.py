@@ -16,6 +16,7 @@ from playdepth.runtime.atomic import replacing
 from playdepth.runtime.errors import InputError
 
 MAX_HEADER_BYTES = 4096
+INVERSE_KEY = "inverse depth at black and white"
 
 NPY_DAMAGE = (ValueError, EOFError, SyntaxError, TokenError, TypeError, OverflowError)
 """What NumPy raises for a damaged file, whose header it parses as Python."""

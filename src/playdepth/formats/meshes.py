@@ -1,8 +1,9 @@
 """Point clouds and meshes as binary PLY and glTF files."""
 
 import json
+import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from playdepth.formats.images import encode_image, shrunk
 from playdepth.geometry.arrays import Map
+from playdepth.geometry.camera import Camera
 from playdepth.geometry.surface import Mesh, PointCloud
 from playdepth.runtime.atomic import replacing
 from playdepth.runtime.kernels import kernel
@@ -52,42 +54,67 @@ def write_ply(path: Path, shape: PointCloud | Mesh) -> None:
         file.writelines(chain(*elements))
 
 
-def write_glb(path: Path, shape: PointCloud | Mesh) -> None:
-    """With Y up and the camera looking along -Z. A mesh carries its image as a texture."""
-    cloud = shape.vertices if isinstance(shape, Mesh) else shape
+def write_glb(path: Path, shape: PointCloud | Mesh | Mapping[str, Mesh]) -> None:
+    """With Y up, and the photo's camera at the origin, looking along -Z.
+
+    A mesh carries its image as a texture. Named meshes become objects of those names.
+    """
+    name = "points" if isinstance(shape, PointCloud) else "surface"
+    parts = shape if isinstance(shape, Mapping) else {name: shape}
+    clouds = [part.vertices if isinstance(part, Mesh) else part for part in parts.values()]
     scene = _Gltf()
-    scene.document["asset"]["extras"] = {"kind": cloud.kind, "notes": cloud.notes}
-    if len(cloud):  # glTF allows no empty mesh
-        points, low, high = _y_up(cloud.points)
-        attributes = {"POSITION": scene.add_array(points, min=low, max=high)}
-        primitive: dict[str, Any] = {"attributes": attributes, "material": 0}
-        surface: dict[str, Any] = {"metallicFactor": 0}
-        if isinstance(shape, Mesh):
-            height, width = shape.texture.shape[:2]
-            rows, columns = np.divmod(cloud.pixels, width)
-            uv = np.column_stack([(columns + 0.5) / width, (rows + 0.5) / height])
-            attributes["TEXCOORD_0"] = scene.add_array(uv.astype(np.float32))
-            primitive |= {"mode": _TRIANGLES, "indices": scene.add_array(shape.triangles.ravel())}
-            jpeg = encode_image(shrunk(shape.texture, MAX_TEXTURE_SIDE), ".jpg")
-            surface["baseColorTexture"] = {"index": scene.add_texture(jpeg)}
-        else:
-            attributes["COLOR_0"] = scene.add_array(_linear_rgba(cloud.colors), normalized=True)
-            primitive["mode"] = _POINTS
-        # The photo already holds the scene's light.
-        material = {
-            "pbrMetallicRoughness": surface,
-            "doubleSided": True,
-            "extensions": {_UNLIT: {}},
-        }
-        scene.document |= {
-            "extensionsUsed": [_UNLIT],
-            "materials": [material],
-            "meshes": [{"primitives": [primitive]}],
-            "nodes": [{"mesh": 0}],
-            "scenes": [{"nodes": [0]}],
-        }
+    scene.document["asset"]["extras"] = {"kind": clouds[0].kind, "notes": clouds[0].notes}
+    for (name, part), cloud in zip(parts.items(), clouds, strict=True):
+        if len(cloud):  # glTF allows no empty mesh
+            mesh = scene.append("meshes", name=name, primitives=[_primitive(scene, part, cloud)])
+            scene.add_node(name=name, mesh=mesh)
+    camera = clouds[0].camera
+    if scene.boxes and camera is not None and camera.lens == "pinhole":
+        scene.add_node(
+            name="camera", camera=scene.append("cameras", **_camera(camera, scene.boxes))
+        )
     with replacing(path) as draft, draft.open("wb") as file:
         file.writelines(scene.glb_pieces())
+
+
+def _primitive(scene: _Gltf, shape: PointCloud | Mesh, cloud: PointCloud) -> dict[str, Any]:
+    points, low, high = _y_up(cloud.points)
+    scene.boxes.append((low, high))
+    attributes = {"POSITION": scene.add_array(points, min=low, max=high)}
+    primitive: dict[str, Any] = {"attributes": attributes, "mode": _POINTS}
+    surface: dict[str, Any] = {"metallicFactor": 0}
+    if isinstance(shape, Mesh):
+        height, width = shape.texture.shape[:2]
+        rows, columns = np.divmod(cloud.pixels, width)
+        uv = np.column_stack([(columns + 0.5) / width, (rows + 0.5) / height])
+        attributes["TEXCOORD_0"] = scene.add_array(uv.astype(np.float32))
+        attributes["NORMAL"] = scene.add_array(_y_up(shape.normals())[0])
+        primitive |= {"mode": _TRIANGLES, "indices": scene.add_array(shape.triangles.ravel())}
+        jpeg = encode_image(shrunk(shape.texture, MAX_TEXTURE_SIDE), ".jpg")
+        surface["baseColorTexture"] = {"index": scene.add_texture(jpeg)}
+    else:
+        attributes["COLOR_0"] = scene.add_array(_linear_rgba(cloud.colors), normalized=True)
+    scene.document["extensionsUsed"] = [_UNLIT]  # the photo already holds the scene's light
+    material = scene.append(
+        "materials", pbrMetallicRoughness=surface, doubleSided=True, extensions={_UNLIT: {}}
+    )
+    return primitive | {"material": material}
+
+
+def _camera(camera: Camera, boxes: list[tuple[Corner, Corner]]) -> dict[str, Any]:
+    """glTF's cameras are centred, so the exact intrinsics go in the extras."""
+    across, down = camera.width / 2 / camera.fx, camera.height / 2 / camera.fy
+    depths = [-corner[2] for box in boxes for corner in box]
+    perspective = {
+        "yfov": 2 * math.atan(down),
+        "aspectRatio": across / down,
+        "znear": min(depths) / 10,
+        "zfar": max(depths) * 10,
+    }
+    exact = {
+        key: float(getattr(camera, key)) for key in ("fx", "fy", "cx", "cy", "width", "height")
+    }
+    return {"type": "perspective", "perspective": perspective, "extras": exact}
 
 
 class _Gltf:
@@ -99,7 +126,12 @@ class _Gltf:
             "scene": 0,
             "scenes": [{}],
         }
+        self.boxes: list[tuple[Corner, Corner]] = []
+        """The lowest and the highest corner of each shape."""
         self._buffer: list[bytes | memoryview] = []
+
+    def add_node(self, **node: Any) -> None:
+        self.document["scenes"][0].setdefault("nodes", []).append(self.append("nodes", **node))
 
     def add_array(self, array: np.ndarray, **fields: Any) -> int:
         """Add (N,) indices or an (N, C) attribute, and return its accessor's number."""
@@ -107,7 +139,7 @@ class _Gltf:
         view = self._add_view(
             array.ravel().view(np.uint8).data, target=_INDEX_BUFFER if indices else _VERTEX_BUFFER
         )
-        return self._append(
+        return self.append(
             "accessors",
             bufferView=view,
             componentType=_COMPONENT_TYPES[array.dtype.name],
@@ -117,9 +149,9 @@ class _Gltf:
         )
 
     def add_texture(self, jpeg: bytes) -> int:
-        image = self._append("images", bufferView=self._add_view(jpeg), mimeType="image/jpeg")
-        sampler = self._append("samplers", wrapS=_CLAMP_TO_EDGE, wrapT=_CLAMP_TO_EDGE)
-        return self._append("textures", source=image, sampler=sampler)
+        image = self.append("images", bufferView=self._add_view(jpeg), mimeType="image/jpeg")
+        sampler = self.append("samplers", wrapS=_CLAMP_TO_EDGE, wrapT=_CLAMP_TO_EDGE)
+        return self.append("textures", source=image, sampler=sampler)
 
     def glb_pieces(self) -> list[bytes | memoryview]:
         size = sum(map(len, self._buffer))
@@ -134,11 +166,11 @@ class _Gltf:
     def _add_view(self, data: bytes | memoryview, **fields: int) -> int:
         offset = sum(map(len, self._buffer))
         self._buffer += [data, bytes(-len(data) % 4)]
-        return self._append(
+        return self.append(
             "bufferViews", buffer=0, byteOffset=offset, byteLength=len(data), **fields
         )
 
-    def _append(self, table: str, **entry: Any) -> int:
+    def append(self, table: str, **entry: Any) -> int:
         self.document.setdefault(table, []).append(entry)
         return len(self.document[table]) - 1
 

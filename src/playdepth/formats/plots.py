@@ -9,6 +9,7 @@ import numpy as np
 
 from playdepth.geometry.arrays import Image, Map
 
+type Span = tuple[float, float]
 type Palette = Literal["turbo", "inferno", "viridis"]
 
 _BAR_HEIGHT = 44
@@ -16,7 +17,7 @@ _BAR_WIDTH = 320
 _INK, _PAPER = (235, 235, 235), (24, 24, 24)
 
 
-def value_range(values: Map, *, tail: float = 0.5) -> tuple[float, float]:
+def value_range(values: Map, *, tail: float = 0.5) -> Span:
     """The span of the finite values, without `tail` percent at each end. It is never empty."""
     step = max(1, int(np.sqrt(values.size / 20_000)))
     sample = values[::step, ::step]
@@ -36,9 +37,7 @@ def inverse_depth(depth: Map) -> Map:
         return np.reciprocal(depth, dtype=np.float32)
 
 
-def colorize(
-    values: Map, span: tuple[float, float] | None = None, *, palette: Palette = "turbo"
-) -> Image:
+def colorize(values: Map, span: Span | None = None, *, palette: Palette = "turbo") -> Image:
     """Colours for `values` between the ends of `span`. NaN is black."""
     low, high = span or value_range(values)
     levels = (values - np.float32(low)) * np.float32(254 / (high - low)) + np.float32(1.5)
@@ -59,7 +58,7 @@ def colorize_normals(normals: Map) -> Image:
 
 def colour_bar(
     width: int,
-    span: tuple[float, float],
+    span: Span,
     title: str,
     *,
     label: Callable[[float], str] = "{:.3g}".format,

@@ -1,9 +1,8 @@
-"""Decoding videos, cameras and streams, and encoding H.264, through PyAV."""
+"""Decoding videos, cameras and streams through PyAV."""
 
 import struct
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -23,8 +22,6 @@ with needs_extra("video"):
 SILENCE_LIMIT_SECONDS = 10.0
 
 _CAMERA_DRIVERS = {"darwin": ("avfoundation", "{}"), "win32": ("dshow", "video={}")}
-_TICKS_A_SECOND = 90_000
-_BT601 = 6
 
 
 def decode_file(path: Path) -> Generator[Picture]:
@@ -136,46 +133,6 @@ def _as_shown(frame: Any, matrix: tuple[int, ...], aspect: Fraction) -> Image:
     if across < 0:
         image = cv2.flip(image, 1)
     return cv2.flip(image, 0) if down < 0 else image
-
-
-class Mp4Writer:
-    """H.264 in MP4, which every player and browser shows. `writing_mp4` makes one."""
-
-    def __init__(self, container: Any, rate: Fraction, width: int, height: int) -> None:
-        self._container = container
-        self._stream = stream = container.add_stream("h264", rate.limit_denominator(1001))
-        self._size = width + width % 2, height + height % 2
-        codec = stream.codec_context
-        codec.options = {"preset": "ultrafast", "crf": "23"}
-        codec.width, codec.height = self._size
-        codec.pix_fmt, codec.colorspace = "yuv420p", _BT601
-        codec.time_base = stream.time_base = Fraction(1, _TICKS_A_SECOND)
-        self._last_tick = -1
-
-    def add(self, picture: Image, time: float) -> None:
-        if picture.shape[1::-1] != self._size:
-            picture = cv2.resize(picture, self._size)
-        planes = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
-        frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
-        frame.pts = self._last_tick = max(self._last_tick + 1, round(time * _TICKS_A_SECOND))
-        frame.time_base = Fraction(1, _TICKS_A_SECOND)
-        self._container.mux(self._stream.encode(frame))
-
-    def finish(self) -> None:
-        self._container.mux(self._stream.encode())
-
-
-@contextmanager
-def writing_mp4(
-    path: Path, rate: Fraction, width: int, height: int, *, fragmented: bool = False
-) -> Iterator[Mp4Writer]:
-    """A `fragmented` file is written a second at a time, so it plays even after a kill."""
-    pieces = {"movflags": "empty_moov", "frag_duration": "1000000", "flush_packets": "1"}
-    options = pieces if fragmented else {}
-    with av.open(str(path.absolute()), "w", format="mp4", container_options=options) as container:
-        writer = Mp4Writer(container, rate, width, height)
-        yield writer
-        writer.finish()
 
 
 def _fraction(ratio: Any) -> Fraction:

@@ -31,6 +31,8 @@ class PointCloud:
     kind: Kind
     notes: tuple[Note, ...] = ()
     """What had to be assumed to place the points."""
+    camera: Camera | None = None
+    """The one at the origin, known or assumed."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -48,6 +50,10 @@ class Mesh:
     """(M, 3)."""
     texture: Image
     """The image that `vertices.pixels` points into."""
+
+    def normals(self) -> Map:
+        """(N, 3) unit normals: the mean of each vertex's triangles, weighted by their area."""
+        return _vertex_normals(self.vertices.points, self.triangles)
 
 
 class Steps(NamedTuple):
@@ -71,6 +77,17 @@ class Steps(NamedTuple):
         typical = np.median(sample) if sample.size else np.float32(0)
         share = np.float32(_STEEPEST_SURFACE / (camera.focal if camera.distorts else camera.fx))
         return cls(*_steps(inverse, share * np.float32(typical), share))
+
+    def on_grid(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Steps:
+        """Whether there is a step anywhere between neighbouring corners of a coarser grid."""
+        return Steps(
+            np.logical_or.reduceat(self.across[rows], columns[:-1], axis=1),
+            np.logical_or.reduceat(self.down.take(columns, axis=1), rows[:-1], axis=0),
+        )
+
+    def cells(self) -> Mask:
+        """(H - 1, W - 1): the squares between four pixels that have a step on any side."""
+        return self.across[:-1] | self.across[1:] | self.down[:, :-1] | self.down[:, 1:]
 
     def flying(self) -> Mask:
         """Pixels with a jump on both sides: they hang in the air between two surfaces."""
@@ -122,25 +139,25 @@ def _lift(depth: Map, rays_x: Map, rays_y: Map, pixels: NDArray[np.intp]) -> Map
 def triangulate(
     keep: Mask, steps: Steps, max_triangles: int = MAX_TRIANGLES
 ) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
-    """The pixels that become vertices, and triangles over them that cross no step.
+    """The pixels that become vertices, and triangles over them that cross no step."""
+    if min(keep.shape) < 2:
+        return np.empty(0, np.intp), np.empty((0, 3), np.uint32)
+    rows, columns = grid_lines(keep.shape, max_triangles)
+    corners, triangles = _join(keep[rows].take(columns, axis=1), *steps.on_grid(rows, columns))
+    return (rows[:, None] * keep.shape[1] + columns).take(corners), triangles
 
-    The grid is as fine as `max_triangles` allows.
-    """
-    height, width = keep.shape
+
+def grid_lines(
+    shape: tuple[int, ...], max_triangles: int
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows and the columns of the finest grid over a map that `max_triangles` allows."""
+    height, width = shape
     cells = max(1, max_triangles // 2)
     spacing = max(1.0, math.sqrt((height - 1) * (width - 1) / cells))
     across = min(cells, width - 1, max(1, int((width - 1) / spacing)))
-    down = min(cells // max(across, 1), height - 1, max(1, int((height - 1) / spacing)))
-    if not across or not down:
-        return np.empty(0, np.intp), np.empty((0, 3), np.uint32)
+    down = min(cells // across, height - 1, max(1, int((height - 1) / spacing)))
     rows = np.linspace(0, height - 1, down + 1).round().astype(np.intp)
-    columns = np.linspace(0, width - 1, across + 1).round().astype(np.intp)
-
-    # A step between two corners of a cell crosses one of its sides.
-    cut_across = np.logical_or.reduceat(steps.across[rows], columns[:-1], axis=1)
-    cut_down = np.logical_or.reduceat(steps.down.take(columns, axis=1), rows[:-1], axis=0)
-    corners, triangles = _join(keep[rows].take(columns, axis=1), cut_across, cut_down)
-    return (rows[:, None] * width + columns).take(corners), triangles
+    return rows, np.linspace(0, width - 1, across + 1).round().astype(np.intp)
 
 
 @kernel
@@ -171,3 +188,22 @@ def _join(
     for place, index in enumerate(indices):
         indices[place] = numbers[index]
     return corners, triangles[:count]
+
+
+@kernel
+def _vertex_normals(points: Map, triangles: NDArray[np.uint32]) -> Map:
+    sums = np.zeros(points.shape, np.float64)
+    for index in range(len(triangles)):
+        a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
+        for axis, u, v in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+            cross = np.float64(points[b, u] - points[a, u]) * (points[c, v] - points[a, v])
+            cross -= np.float64(points[b, v] - points[a, v]) * (points[c, u] - points[a, u])
+            sums[a, axis] += cross
+            sums[b, axis] += cross
+            sums[c, axis] += cross
+    normals = np.empty(points.shape, np.float32)
+    for index in range(len(points)):
+        x, y, z = sums[index, 0], sums[index, 1], sums[index, 2]
+        length = math.sqrt(x * x + y * y + z * z)
+        normals[index] = (x / length, y / length, z / length) if length else (0.0, 0.0, -1.0)
+    return normals

@@ -73,7 +73,7 @@ class MonoEstimator(ABC):
         if camera is None and frame.rig is not None:
             rig = frame.rig.fitted(width, height)
             camera, notes = rig.left, notes + rig.notes
-        estimate = self._estimate_scene(image, camera, frame.left_mask)
+        estimate = self.estimate_scene(image, camera, frame.left_mask)
         if estimate is None:
             depth = np.full((height, width), np.nan, np.float32)
             confidence, notes = np.zeros_like(depth), (*notes, _BLIND)
@@ -98,7 +98,7 @@ class MonoEstimator(ABC):
             pose=frame.pose,
         )
 
-    def _estimate_scene(
+    def estimate_scene(
         self, image: Image, camera: Camera | None, mask: Mask | None
     ) -> Estimate | None:
         """The network sees only the box around the mask. None if there is nothing to see."""

@@ -31,6 +31,8 @@ class Batch:
                 raise InputError(f"{path} does not exist. Check the path.")
         if several and job.scale.sparse and not job.scale.sparse.is_dir():
             raise InputError("Several images need a folder of sparse depth maps, named like them.")
+        if several and job.own_depth and not job.own_depth.path.is_dir():
+            raise InputError("For several images, --depth takes a folder of maps, named like them.")
 
     def run(
         self,

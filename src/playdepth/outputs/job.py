@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from playdepth import __version__
-from playdepth.core.depth_map import check_min_confidence
 from playdepth.estimators.by_name import load
 from playdepth.estimators.interface import Estimator
 from playdepth.geometry.camera import check_fov
 from playdepth.outputs.outcome import Outcome
+from playdepth.outputs.own_depth import OwnDepth
 from playdepth.outputs.recording import Progress, record
 from playdepth.outputs.scale import KnownScale
 from playdepth.outputs.sequence import OUTPUTS
-from playdepth.results.layers import parse_layers
+from playdepth.results.options import Options
+from playdepth.results.saving import parse_layers
 from playdepth.runtime.errors import InputError, PlaydepthError, naming_a_full_disk
 from playdepth.runtime.ownership import Claim, stamp
 from playdepth.sources.interface import Reading, Source
@@ -34,7 +35,9 @@ class Job:
     """The model's own keywords."""
     layers: tuple[str, ...] = ()
     """Empty for the usual ones."""
-    min_confidence: float | None = None
+    layer_options: Options = field(default_factory=Options)
+    own_depth: OwnDepth | None = None
+    """It takes the model's place."""
     scale: KnownScale = field(default_factory=KnownScale)
     smooth: bool | None = None
     """None is the default, which smooths files."""
@@ -42,7 +45,6 @@ class Job:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "layers", parse_layers(self.layers, OUTPUTS))
-        check_min_confidence(self.min_confidence)
         check_fov(self.reading.fov)
 
     def run(self, item: Item, *, redo: bool = True, progress: Progress | None = None) -> Outcome:
@@ -57,7 +59,7 @@ class Job:
             frames = self._depth(item, source)
             with naming_a_full_disk(self.folder):
                 published = record(
-                    frames, source, claim, self.layers, self.min_confidence, progress=progress
+                    frames, source, claim, self.layers, self.layer_options, progress=progress
                 )
             return Outcome.of(item, published)
         except InputError as error:
@@ -73,12 +75,14 @@ class Job:
         """With absolute paths, for a worker that runs in another folder."""
         model = str(Path(self.model).absolute()) if Path(self.model).exists() else self.model
         scale = replace(self.scale, sparse=self.scale.sparse and self.scale.sparse.absolute())
-        return replace(self, model=model, folder=self.folder.absolute(), scale=scale)
+        own = self.own_depth and replace(self.own_depth, path=self.own_depth.path.absolute())
+        return replace(self, model=model, folder=self.folder.absolute(), scale=scale, own_depth=own)
 
     def _claim(self, item: Item, source: Source) -> Claim:
         """An input is known by where it is: a file that changes is done again under its name."""
         owner = self.reading.views, [path.resolve().as_posix() for path in source.paths]
-        files = *source.files(), Path(self.model), *self.scale.files(item)
+        model = self.own_depth.files(item) if self.own_depth else [Path(self.model)]
+        files = *source.files(), *model, *self.scale.files(item)
         recipe = self._settings, [(file.name, stamp(file)) for file in files]
         folder = self.folder / item.name.parent
         return Claim(folder, item.name.name, None if source.live else owner, recipe)
@@ -90,7 +94,9 @@ class Job:
     def _depth(self, item: Item, source: Source) -> Generator[DepthFrame]:
         if self.scale and source.is_sequence:
             raise InputError("A known distance scales one image. Leave it out for a video.")
-        stream = Stream(self._estimator())
+        if self.own_depth and source.is_sequence:
+            raise InputError("--depth is one image's map. Leave it out for a video.")
+        stream = Stream(self.own_depth.estimator(item) if self.own_depth else self._estimator())
         frames = stream.follow(source, smooth=self.smooth is not False, max_frames=self.max_frames)
         if not self.scale:
             return frames

@@ -10,20 +10,17 @@ from typing import Any
 
 from playdepth.outputs.sequence import SequenceFiles, reserve
 from playdepth.outputs.writer import Target
-from playdepth.results.layers import (
-    LAYERS,
-    VIDEO_PREVIEW,
-    Layers,
-    check_layers,
-    default_layers,
-    fit_layers,
-    summary,
-)
+from playdepth.results.layers import LAYERS, VIDEO_PREVIEW, Layers, check_layers, summary
+from playdepth.results.options import Options
+from playdepth.results.saving import default_layers, fit_layers
 from playdepth.runtime.atomic import drafting
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.ownership import Claim, Published
 from playdepth.sources.interface import Source
 from playdepth.video.stream import DepthFrame
+
+STILLS_ONLY = "parallax.mp4"
+_STILL_OF = {VIDEO_PREVIEW: "preview.png", "grey.mp4": "grey.png", "stereo.mp4": "stereo.jpg"}
 
 type Progress = Callable[[int, int | None], None]
 """Takes the number of frames that are done, and of all frames where that is known."""
@@ -34,7 +31,7 @@ def record(
     source: Source,
     claim: Claim,
     layers: Sequence[str] = (),
-    min_confidence: float | None = None,
+    options: Options | None = None,
     *,
     progress: Progress | None = None,
 ) -> Published:
@@ -43,11 +40,16 @@ def record(
     A file's outputs appear when it is done. A live recording takes its name first, its frames
     appear as they come, and Ctrl-C ends it in good order.
     """
+    options = options or Options()
+    if source.is_sequence and set(layers) == {STILLS_ONLY}:
+        raise InputError(f"{STILLS_ONLY} is made from a photo. For a video, save stereo.mp4.")
+    layers = [layer for layer in layers if not (source.is_sequence and layer == STILLS_ONLY)]
     with closing(frames):
         first = next(frames)
         chosen = layers or default_layers(first.result, sequence=source.is_sequence)
         check_layers(first.result, chosen)
-        if min_confidence and any(note.code == "no-confidence" for note in first.result.notes):
+        codes = [note.code for note in first.result.notes]
+        if options.min_confidence and "no-confidence" in codes:
             raise InputError("This model gives no confidence. Leave out --min-confidence.")
         with drafting(claim.folder) as draft:
             stem, reserved, failure = draft / claim.name, None, None
@@ -56,7 +58,7 @@ def record(
                 reserved = claim.publish(draft)
                 stem = claim.folder / reserved.name
             with ExitStack() as cleanup:
-                target = Target(stem, source, bool(layers), min_confidence, cleanup)
+                target = Target(stem, source, bool(layers), options, cleanup)
                 files = (SequenceFiles if source.is_sequence else _StillFiles)(target, chosen)
                 try:
                     for done, frame in enumerate(chain([first], frames), 1):
@@ -85,19 +87,17 @@ class _StillFiles:
 
     def __init__(self, target: Target, layers: Sequence[str]) -> None:
         # In a folder that holds videos too, an image gets what it can.
-        asked = ["preview.png" if layer == VIDEO_PREVIEW else layer for layer in layers]
+        asked = [_STILL_OF.get(layer, layer) for layer in layers]
         self._target, self._layers = target, [layer for layer in asked if layer in LAYERS]
 
     def add(self, frame: DepthFrame) -> None:
         target, result = self._target, frame.result
-        of = Layers(result, target.min_confidence)
+        of = Layers(result, target.options)
         layers, notes = fit_layers(of, self._layers, named=target.named)
-        if notes:
+        if notes := notes + of.notes(layers):
             of = replace(of, result=replace(result, notes=(*result.notes, *notes)))
         of.write({target.path(layer): layer for layer in layers})
-        self._facts = summary(of.result, target.min_confidence)
-        if any(layer.startswith(("points", "mesh", "normals")) for layer in layers):
-            self._facts["notes"] += [note.as_dict() for note in result.assumptions()]
+        self._facts = summary(of.result, target.options.min_confidence)
 
     def finish(self) -> dict[str, Any]:
         return self._facts

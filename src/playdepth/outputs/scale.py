@@ -1,17 +1,13 @@
 """What the user knows of a photo's scale."""
 
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
-from playdepth.formats.listing import list_files
 from playdepth.formats.maps import read_depth
+from playdepth.outputs.own_depth import map_for, maps_for
 from playdepth.results.prediction import Pixel, Prediction
 from playdepth.runtime.errors import InputError
-from playdepth.runtime.ownership import stamp
 from playdepth.sources.items import Item
-
-_SPARSE_SUFFIXES = (".png", ".npy", ".pfm", ".exr")
 
 
 @dataclass(frozen=True)
@@ -31,26 +27,12 @@ class KnownScale:
         return bool(self.depths or self.length or self.sparse)
 
     def files(self, item: Item) -> list[Path]:
-        if self.sparse is None or not self.sparse.is_dir():
-            return [self.sparse] if self.sparse else []
-        folder = self.sparse / item.name.parent
-        return _maps_by_stem(folder, str(stamp(folder))).get(item.addresses[0].stem, [])
+        return maps_for(item, self.sparse) if self.sparse else []
 
     def apply(self, result: Prediction, item: Item) -> Prediction:
         if self.depths:
             return result.in_metres(self.depths)
         if self.length:
             return result.with_length(*self.length)
-        if len(files := self.files(item)) != 1:
-            raise InputError(
-                f"{self.sparse} has {len(files)} depth maps named like this image. Give one."
-            )
-        return result.in_metres(read_depth(files[0]))
-
-
-@cache
-def _maps_by_stem(folder: Path, folder_stamp: str) -> dict[str, list[Path]]:
-    found: dict[str, list[Path]] = {}
-    for path in list_files(folder, _SPARSE_SUFFIXES):
-        found.setdefault(path.stem, []).append(path)
-    return found
+        assert self.sparse
+        return result.in_metres(read_depth(map_for(item, self.sparse)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from playdepth.core.depth_map import Status
 from playdepth.outputs.frame_files import FrameFiles, Png16Frames
-from playdepth.outputs.shots import InverseFrames, PreviewVideo
+from playdepth.outputs.shots import GreyFrames, GreyVideo, InverseFrames, PreviewVideo, StereoVideo
 from playdepth.outputs.writer import Target, Writer
 from playdepth.results.layers import LAYERS, VIDEO_PREVIEW, Layers, summary, write_json
 from playdepth.runtime.threads import for_each
@@ -21,6 +21,9 @@ WRITERS: dict[str, type[Writer]] = {
     "depth.png": Png16Frames,
     "disparity.png": Png16Frames,
     "inverse.png": InverseFrames,
+    "grey.png": GreyFrames,
+    "grey.mp4": GreyVideo,
+    "stereo.mp4": StereoVideo,
     VIDEO_PREVIEW: PreviewVideo,
 }
 OUTPUTS = list(LAYERS | WRITERS)
@@ -43,7 +46,7 @@ class SequenceFiles:
 
     def __init__(self, target: Target, layers: Sequence[str]) -> None:
         reserve(target.stem, layers)
-        self._target, self._with_info = target, _INFO in layers
+        self._target, self._layers, self._with_info = target, layers, _INFO in layers
         written = [layer for layer in layers if layer != _INFO]
         self._writers = [WRITERS.get(layer, FrameFiles)(target, layer) for layer in written]
         self._started = time.perf_counter()
@@ -55,11 +58,11 @@ class SequenceFiles:
         self._status_changes: list[dict[str, Any]] = []
 
     def add(self, frame: DepthFrame) -> None:
+        of = Layers(frame.result, self._target.options)
         if self._with_info and self._target.source.live and self._last is None:
             # Without the camera, the frames that a kill leaves would be of little use.
-            write_json(self._target.path(_INFO), summary(frame.result))
-        self._count(frame)
-        of = Layers(frame.result, self._target.min_confidence)
+            write_json(self._target.path(_INFO), of.info())
+        self._count(frame, of)
         for_each(lambda writer: writer.add(frame, of), self._writers)
 
     def finish(self) -> dict[str, Any]:
@@ -84,16 +87,16 @@ class SequenceFiles:
             write_json(self._target.path(_INFO), facts)
         return facts | {"frames_per_second": frames / (time.perf_counter() - self._started)}
 
-    def _count(self, frame: DepthFrame) -> None:
+    def _count(self, frame: DepthFrame, of: Layers) -> None:
         last, result = self._last, frame.result
         if last is None or frame.shot != last.shot:
             self._shots.append({"first_frame": frame.number})
         if last is None or result.status != last.result.status:
             self._status_changes.append({"first_frame": frame.number, "status": str(result.status)})
-        for note in result.notes:
+        for note in (*result.notes, *of.notes(self._layers)):
             first = note.as_dict() | {"frames": 0, "first_frame": frame.number}
             self._notes.setdefault(note.code, first)["frames"] += 1
-        trusted = result.trusted(self._target.min_confidence)
+        trusted = result.trusted(self._target.options.min_confidence)
         self._trusted += np.count_nonzero(trusted) / trusted.size
         self._statuses[result.status] += 1
         self._last = frame

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from playdepth.results.layers import Layers
+from playdepth.results.options import Options
 from playdepth.sources.interface import Source
 from playdepth.video.stream import DepthFrame
 
@@ -19,7 +20,7 @@ class Target:
     source: Source
     named: bool
     """The user chose the layers, so no other may stand in for one."""
-    min_confidence: float | None
+    options: Options
     cleanup: ExitStack
     """It closes what writers open, after `finish` or after an error."""
 

@@ -1,10 +1,8 @@
 """A prediction as files. Each layer is named `layer.ext`, and has one line in `LAYERS`."""
 
 import json
-import warnings
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,21 +11,27 @@ import numpy as np
 
 from playdepth.core.depth_map import DepthMap
 from playdepth.formats import maps, plots
-from playdepth.formats.images import shrunk
+from playdepth.formats.images import encode_image, shrunk
 from playdepth.formats.meshes import write_glb, write_ply
+from playdepth.formats.plots import Span
 from playdepth.formats.png import write_png
+from playdepth.formats.tone import Tone, solid_sample, write_grey
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Grey, Image, Map
-from playdepth.geometry.surface import Mesh, PointCloud
-from playdepth.results.overflow import KITTI_STEPS, MILLIMETRES, PNG16, Loss
+from playdepth.geometry.surface import MAX_TRIANGLES, Mesh, PointCloud
+from playdepth.results.options import Options
+from playdepth.results.overflow import KITTI_STEPS, MILLIMETRES, Loss
 from playdepth.runtime.atomic import replacing
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.runtime.threads import for_each
+from playdepth.views import moves
+from playdepth.views.scenery import FILLED, scenery
 
 MAX_PREVIEW_SIDE = 2560
 
-Span = tuple[float, float]
+_MAX_JPEG_SIDE = 65500
+_NO_SKY = Note("The depth marks no sky, so sky.png is black. Only some models find it.", "no-sky")
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,16 @@ class Layers:
     """One prediction's maps, as they are saved."""
 
     result: DepthMap
-    min_confidence: float | None = None
+    options: Options = field(default_factory=Options)
 
     @cached_property
     def depth(self) -> Map:
         """Metres from stereo leave out what was not measured well. Other depth is dense."""
-        result = self.result
+        result, least = self.result, self.options.min_confidence
         measurement = result.kind == Kind.METRIC and result.disparity is not None
-        if self.min_confidence == 0 or not (measurement or self.min_confidence):
+        if least == 0 or not (measurement or least):
             return result.depth
-        return np.where(result.trusted(self.min_confidence), result.depth, np.float32(np.nan))
+        return np.where(result.trusted(least), result.depth, np.float32(np.nan))
 
     @property
     def disparity(self) -> Map:
@@ -62,6 +66,17 @@ class Layers:
         """All of the nearness, except for the few wild values that stereo can have."""
         return plots.value_range(nearness, tail=0 if self.result.disparity is None else 0.1)
 
+    def fixed(self, span: Span) -> Span:
+        """A span of nearness, with the ends that the options fix."""
+        if self._in_pixels and (self.options.near or self.options.far):
+            raise InputError("A pair with no calibration has no distances for --near and --far.")
+        return self.options.fixed(span)
+
+    def tone(self, span: Span, sample: Map) -> Tone:
+        """Between a fixed near and far, a depth has one grey in every picture."""
+        options = self.options
+        return Tone.of(options.tone, span, None if options.near and options.far else sample)
+
     def colour_bar(self, width: int, span: Span) -> Image:
         if self._in_pixels:
             return plots.colour_bar(width, span, "disparity (px)")
@@ -70,16 +85,60 @@ class Layers:
 
     def preview(self) -> Image:
         nearness = shrunk(self.nearness, MAX_PREVIEW_SIDE, blend=False)
-        span = plots.value_range(nearness)
+        span = self.fixed(plots.value_range(nearness))
         return np.vstack([plots.colorize(nearness, span), self.colour_bar(nearness.shape[1], span)])
 
     @property
     def points(self) -> PointCloud:
-        return self.result.points(min_confidence=self.min_confidence)
+        return self.result.points(min_confidence=self.options.min_confidence)
 
     @property
     def mesh(self) -> Mesh:
-        return self.result.mesh(min_confidence=self.min_confidence)
+        return self.result.mesh(**self._mesh_options)
+
+    @property
+    def fills(self) -> bool:
+        """Unasked, surfaces are invented only where none was measured, and none left out."""
+        result, options = self.result, self.options
+        if options.fill is not None:
+            return options.fill
+        guessed = result.disparity is None and not result.measured.any()
+        return guessed and not options.min_confidence and not result.camera_or_guess().distorts
+
+    @property
+    def scene(self) -> Mesh | dict[str, Mesh]:
+        return scenery(self.result, **self._mesh_options) if self.fills else self.mesh
+
+    @cached_property
+    def pair(self) -> tuple[Image, Image]:
+        """The image, and a synthesised right view."""
+        image = self.result.image
+        return image, self.right_view(image, self.nearness, moves.depth_span(self.nearness))
+
+    def right_view(self, image: Image, nearness: Map, span: Span) -> Image:
+        """For this frame, or another from its camera."""
+        camera, options = self.result.camera_or_guess(), self.options
+        if options.eye_distance and self._in_pixels:
+            raise InputError("A pair with no calibration has no distances for --eye-distance.")
+        return moves.right_view(
+            image, nearness, camera, span, options.strength or 1, options.eye_distance
+        )
+
+    def notes(self, layers: Sequence[str]) -> list[Note]:
+        """What a user of these layers should know, beyond the result's own notes."""
+        notes: list[Note] = []
+        if any(layer.startswith(("points", "mesh", "normals", "info")) for layer in layers):
+            notes += self.result.assumptions()
+        if "mesh.glb" in layers and self.fills:
+            notes.append(FILLED)
+        if "sky.png" in layers and not self.sky().any():
+            notes.append(_NO_SKY)
+        return notes
+
+    def info(self) -> dict[str, Any]:
+        notes = dict.fromkeys([*self.result.notes, *self.result.assumptions()])
+        facts = summary(self.result, self.options.min_confidence)
+        return facts | {"notes": [note.as_dict() for note in notes]}
 
     def write(self, files: Mapping[Path, str]) -> None:
         """Each file's layer, on every core."""
@@ -90,7 +149,33 @@ class Layers:
 
     def write_inverse(self, path: Path) -> None:
         nearness = self.nearness
-        write_inverse(path, nearness, self.full_span(nearness))
+        write_inverse(path, nearness, self.fixed(self.full_span(nearness)))
+
+    def write_grey(self, path: Path) -> None:
+        sample = solid_sample(self.nearness)
+        write_grey(path, self.nearness, self.tone(self.fixed(grey_span(sample)), sample))
+
+    def write_parallax(self, path: Path) -> None:
+        from playdepth.formats.mp4 import writing_mp4
+
+        options = self.options
+        frames = moves.parallax_frames(
+            self.result, options.motion or "orbit", options.strength or 1, options.seconds or 5
+        )
+        with replacing(path) as draft, writing_mp4(draft, moves.CLIP_RATE, fine=True) as video:
+            for number, frame in enumerate(frames):
+                video.add(frame, float(number / moves.CLIP_RATE))
+
+    def write_stereo(self, path: Path) -> None:
+        if max(2 * self.result.image.shape[1], len(self.result.image)) > _MAX_JPEG_SIDE:
+            raise InputError(
+                f"A JPEG holds {_MAX_JPEG_SIDE} pixels a side. Make the photo smaller."
+            )
+        with replacing(path) as draft:
+            draft.write_bytes(encode_image(np.hstack(self.pair), ".jpg"))
+
+    def sky(self) -> Grey:
+        return np.isposinf(self.result.depth) * np.uint8(255)
 
     def confidence(self) -> Grey:
         return np.rint(self.result.confidence * 255).astype(np.uint8)
@@ -102,13 +187,22 @@ class Layers:
         return plots.colorize_normals(normals_from_depth(result.depth, result.camera_or_guess()))
 
     @property
+    def _mesh_options(self) -> dict[str, Any]:
+        triangles = self.options.triangles or MAX_TRIANGLES
+        return {"min_confidence": self.options.min_confidence, "max_triangles": triangles}
+
+    @property
     def _in_pixels(self) -> bool:
         result = self.result
         return result.disparity is not None and result.rig is None and result.kind != Kind.METRIC
 
 
+def grey_span(sample: Map) -> Span:
+    return plots.value_range(sample[None], tail=0.1)
+
+
 def write_inverse(path: Path, nearness: Map, span: Span) -> None:
-    maps.write_png16_span(path, nearness, span, key="inverse depth at black and white")
+    maps.write_png16_span(path, nearness, span, key=maps.INVERSE_KEY)
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:
@@ -127,89 +221,22 @@ LAYERS: dict[str, Callable[[Path, Layers], None]] = {
     "points.ply": lambda path, of: write_ply(path, of.points),
     "points.glb": lambda path, of: write_glb(path, of.points),
     "mesh.ply": lambda path, of: write_ply(path, of.mesh),
-    "mesh.glb": lambda path, of: write_glb(path, of.mesh),
+    "mesh.glb": lambda path, of: write_glb(path, of.scene),
     "confidence.png": lambda path, of: write_png(path, of.confidence()),
     "normals.png": lambda path, of: write_png(path, of.normals()),
     "preview.png": lambda path, of: write_png(path, of.preview()),
     "image.png": lambda path, of: write_png(path, of.result.image),
-    "info.json": lambda path, of: write_json(path, summary(of.result, of.min_confidence)),
+    "info.json": lambda path, of: write_json(path, of.info()),
+    "grey.png": lambda path, of: of.write_grey(path),
+    "sky.png": lambda path, of: write_png(path, of.sky()),
+    "parallax.mp4": lambda path, of: of.write_parallax(path),
+    "stereo.jpg": lambda path, of: of.write_stereo(path),
+    "anaglyph.png": lambda path, of: write_png(path, moves.anaglyph(*of.pair)),
 }
 
 VIDEO_PREVIEW = "preview.mp4"
 FILTERED = ("depth", "points", "mesh", "info")
 """The layers that `min_confidence` changes."""
-
-# What a file name that names no layer is taken to mean.
-_LAYER_OF_SUFFIX = {
-    ".npy": "depth.npy",
-    ".exr": "depth.exr",
-    ".pfm": "disparity.pfm",
-    ".ply": "points.ply",
-    ".glb": "mesh.glb",
-    ".png": "preview.png",
-    ".json": "info.json",
-}
-
-
-def default_layers(result: DepthMap, *, sequence: bool = False) -> list[str]:
-    """What is written unasked. `fit_layers` then makes room for values that a PNG cannot hold."""
-    metric, stereo = result.kind == Kind.METRIC, result.disparity is not None
-    if sequence:
-        numbers = "depth.png" if metric else "disparity.pfm" if stereo else "inverse.png"
-        return [VIDEO_PREVIEW, numbers, "info.json"]
-    if stereo:
-        numbers = "depth.png" if metric else "inverse.png"
-        return ["preview.png", "disparity.pfm", numbers, "points.ply"]
-    return ["preview.png", "inverse.png", *(["depth.npy"] if metric else []), "mesh.glb"]
-
-
-def fit_layers(of: Layers, layers: Iterable[str], *, named: bool) -> tuple[list[str], list[Note]]:
-    """The layers to write, and notes on what a PNG among them cannot hold.
-
-    A usual PNG is joined by a file that holds the rest, or gives way to it. A `named` one stays.
-    """
-    fitted, notes = list(layers), []
-    for loss in [of.loss(layer) for layer in fitted if layer in PNG16]:
-        if not loss.matters:
-            continue
-        if named:
-            loss.refuse_if_most()
-        else:
-            fitted.append(loss.wider)
-            if loss.is_most:
-                fitted.remove(loss.layer)
-        notes.append(loss.note(kept=loss.wider in fitted))
-    return fitted, notes
-
-
-def parse_layers(names: Iterable[str], known: Iterable[str] = LAYERS) -> tuple[str, ...]:
-    """The layers that `names` ask for, each once."""
-    layers, known = tuple(dict.fromkeys(name.lower() for name in names)), list(known)
-    for layer in layers:
-        if layer not in known:
-            near = [name for name in known if name.split(".")[0] == layer.split(".")[0]]
-            raise InputError(
-                f"There is no output {layer!r}. Choose from {', '.join(near or known)}."
-            )
-    return layers
-
-
-def files_for(
-    result: DepthMap,
-    target: Path,
-    layers: Iterable[str],
-    stem: str,
-    min_confidence: float | None = None,
-) -> dict[Path, str]:
-    """Each file to write, with its layer. `target` is a folder, or else the one file."""
-    layers, suffix = parse_layers(layers), target.suffix.lower()
-    if layers or suffix not in _LAYER_OF_SUFFIX or target.is_dir():
-        if not layers:
-            of = Layers(result, min_confidence)
-            layers, _ = fit_layers(of, default_layers(result), named=False)
-        return {target / f"{stem}.{layer}": layer for layer in layers}
-    named = [layer for layer in LAYERS if target.name.lower().endswith(layer)]
-    return {target: named[0] if named else _LAYER_OF_SUFFIX[suffix]}
 
 
 def check_layers(result: DepthMap, layers: Iterable[str]) -> None:
@@ -217,6 +244,8 @@ def check_layers(result: DepthMap, layers: Iterable[str]) -> None:
     for layer in layers:
         if layer.startswith("disparity") and result.disparity is None:
             raise InputError(f"{layer} needs a stereo pair. Save inverse.png or depth.npy instead.")
+        if layer == "sky.png" and result.disparity is not None:
+            raise InputError("sky.png needs a single-image model: a pair cannot tell sky from far.")
         if layer == "depth.png" and result.kind != Kind.METRIC:
             remedy = "a known distance" if result.disparity is None else "a calibration in metres"
             raise InputError(
@@ -225,25 +254,10 @@ def check_layers(result: DepthMap, layers: Iterable[str]) -> None:
             )
 
 
-def write(
-    result: DepthMap, files: Mapping[Path, str], *, min_confidence: float | None = None
-) -> None:
-    """Write each file's layer, all or none. Values that no file can hold give a warning."""
-    check_layers(result, files.values())
-    of = Layers(result, min_confidence)
-    for note in fit_layers(of, files.values(), named=True)[1]:
-        if not note.facts["kept"]:
-            warnings.warn(note, stacklevel=3)
-    for folder in {path.parent for path in files}:
-        folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as drafts:
-        of.write({drafts.enter_context(replacing(path)): layer for path, layer in files.items()})
-
-
 def summary(result: DepthMap, min_confidence: float | None = None) -> dict[str, Any]:
     """What a script wants to know about a result, in plain JSON values."""
     height, width = result.depth.shape
-    camera = result.camera and asdict(result.camera) | {"rotation": result.camera.rotation.tolist()}
+    camera = result.camera_or_guess()
     trusted = result.trusted(min_confidence)
     step = max(1, max(height, width) // 400)
     depths = result.depth[::step, ::step][trusted[::step, ::step]]
@@ -254,7 +268,8 @@ def summary(result: DepthMap, min_confidence: float | None = None) -> dict[str, 
         "status": str(result.status),
         "trusted_share": np.count_nonzero(trusted) / trusted.size,
         "depth_range": list(plots.value_range(depths[None], tail=1)) if depths.size else None,
-        "camera": camera,
+        "camera": asdict(camera) | {"rotation": camera.rotation.tolist()},
+        "camera_assumed": result.camera is None,
         "baseline": result.rig and result.rig.baseline,
         "doffs": result.rig and result.rig.doffs,
         "row_error": result.row_error,

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from playdepth.core.depth_map import DepthMap
+from playdepth.formats.plots import inverse_depth
 from playdepth.geometry import Camera, Kind
 from playdepth.geometry.arrays import Image, Map
 from playdepth.geometry.scaling import depth_from_inverse, fit_depth
@@ -19,9 +20,12 @@ from playdepth.navigation.obstacles import HEIGHTS, MAX_RANGE
 from playdepth.navigation.occupancy import RESOLUTION, OccupancyGrid, find_occupancy
 from playdepth.navigation.returns import Returns
 from playdepth.navigation.scan import Scan, find_scan
-from playdepth.results.layers import files_for, write
+from playdepth.results.layers import Layers
+from playdepth.results.options import Options
+from playdepth.results.saving import files_for, write
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
+from playdepth.views.synthesis import Move, Synthesiser
 
 type Pixel = tuple[float, float]
 """(x, y) in `Prediction.image`, from the top left."""
@@ -124,21 +128,30 @@ class Prediction(DepthMap):
             returns, ground, heights=heights, max_range=max_range, resolution=resolution
         )
 
+    def view(self, *, right: float = 0, down: float = 0, forward: float = 0) -> Image:
+        """The image from a camera moved by these distances, with what it uncovers filled in."""
+        if not math.isfinite(right + down + forward):
+            raise InputError(f"A move must be finite, not ({right}, {down}, {forward}).")
+        synthesiser = Synthesiser(self.image, inverse_depth(self.depth), self.camera_or_guess())
+        return synthesiser.view(Move(right, down, forward))
+
     def save(
         self,
         target: str | os.PathLike[str],
         *layers: str,
         stem: str = "result",
-        min_confidence: float | None = None,
+        **options: Any,
     ) -> list[Path]:
         """Write files, all of them or none, and return their paths.
 
         `save("out", "depth.npy", "mesh.glb")` writes `out/<stem>.depth.npy` and so on; with no
         layers, it writes the usual ones. `save("scene.ply")` writes that one file. A named
         16-bit PNG warns of values that it cannot hold, and is refused if that is most of them.
+        `options` are named as on the command line: `min_confidence`, `triangles`, `near` and so on.
         """
-        files = files_for(self, Path(target), layers, stem, min_confidence)
-        write(self, files, min_confidence=min_confidence)
+        of = Layers(self, Options(**options))
+        files = files_for(of, Path(target), layers, stem)
+        write(of, files)
         return list(files)
 
     def _index(self, pixel: Pixel) -> int:

@@ -1,0 +1,85 @@
+"""Synthesised views against rendered ones, how much a mesh covers, and a parallax clip's time."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import playdepth
+from benchmarks.tables import DATA, milliseconds, print_table
+from playdepth.formats.images import read_image, write_image
+from playdepth.views.scenery import scenery
+from playdepth.world.frames import render_frame
+from playdepth.world.settings import Settings
+from tests.views.drawing import draw
+
+SCENES = "rooms", "street", "nature", "closeup", "floating"
+PAIRS = 8
+ORBITS = (10, 0), (-10, 0), (0, 10), (0, -10)
+
+
+def psnr(view, truth, where):
+    return 10 * np.log10(255**2 / np.mean((view[where].astype(float) - truth[where]) ** 2))
+
+
+def score(sample):
+    """PSNR of our right view, and of the left one looked up with the right view's true depth."""
+    rig = sample.rig
+    result = playdepth.Prediction.from_depth(sample.left, sample.depth, "metric", camera=rig.left)
+    rows, columns = np.indices(sample.depth.shape, np.float32)
+    disparity = np.float32(rig.left.fx * rig.baseline) / sample.right_depth
+    columns += disparity
+    there = cv2.remap(sample.disparity, columns, rows, cv2.INTER_NEAREST, borderValue=-9)
+    both = np.abs(there - disparity) < 1
+    ideal = cv2.remap(sample.left, columns, rows, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
+    view = result.view(right=rig.baseline)
+    everywhere = np.ones_like(both)
+    cases = (view, both), (ideal, both), (view, everywhere)
+    return [psnr(picture, sample.right, where) for picture, where in cases]
+
+
+def right_views():
+    for scene in SCENES:
+        settings = Settings(mix={scene: 1}, views=1)
+        scores = np.array([score(render_frame(settings, index)) for index in range(PAIRS)])
+        ours, ideal, whole = scores.mean(axis=0)
+        yield scene, *(f"{each:.1f}" for each in (ours, scores[:, 0].min(), ideal, whole))
+
+
+def coverage(result):
+    """The share of the picture that is drawn: head on, and after the worst orbit."""
+    parts = scenery(result)
+    pivot = np.median(result.depth[np.isfinite(result.depth)])
+    for meshes in parts.values(), [parts["surface"], parts["background"]], [result.mesh()]:
+        for orbits in [(0, 0)], ORBITS:
+            yield min(draw(meshes, *orbit, pivot)[1].mean() for orbit in orbits)
+
+
+def clip_seconds(photo):
+    with tempfile.TemporaryDirectory() as folder:
+        write_image(path := Path(folder, "a.jpg"), cv2.resize(read_image(photo), (1920, 1080)))
+        command = [sys.executable, "-m", "playdepth", "mono", path, "--save", "parallax.mp4"]
+        run = lambda: subprocess.run([*command, "-o", folder], check=True, capture_output=True)  # noqa: E731
+        return milliseconds(run) / 1000
+
+
+def main() -> None:
+    print_table(["PSNR, dB", "both see", "worst pair", "ideal", "all pixels"], right_views())
+    photos = sorted((DATA / "photos").glob("*.*g"))
+    model = playdepth.load("dino")
+    worst = np.min([list(coverage(model.predict(photo))) for photo in photos], axis=0)
+    names = "`mesh.glb`", "without its backdrop", "`--no-fill`"
+    rows = zip(names, worst.reshape(-1, 2), strict=True)
+    print_table(
+        [f"covered, worst of {len(photos)} photos", "own camera", "at 10 degrees"],
+        ([name, *(f"{share:.2%}" for share in shares)] for name, shares in rows),
+    )
+    clip = f"{clip_seconds(photos[0]):.1f}"
+    print_table(["whole command", "seconds"], [["`parallax.mp4`, 5 s of 1920x1080", clip]])
+
+
+if __name__ == "__main__":
+    main()
