@@ -25,7 +25,7 @@ _PATTERN = re.compile(r"(?P<before>.*)(?P<number>%(0\d+)?d)(?P<after>.*)")
 class ImageSequence(Source):
     """Frames are in natural order, numbered from 0 by the left view, and 30 to the second."""
 
-    start = 0.0
+    start: float | None = 0.0
 
     @classmethod
     def reads(cls, address: Address) -> bool:
@@ -48,10 +48,7 @@ class ImageSequence(Source):
     def _frames(self) -> Generator[Frame]:
         self.length, how = len(self._views), self.reading
         framer = how.framer(str(self.paths[0]))
-        notes: tuple[Note, ...] = ()
-        if lone := sum(map(len, self._listings)) - len(self.files()):
-            text = f"Files with no partner in the other view were left out: {lone}."
-            notes = (Note(text, "unpaired"),)
+        notes = unpaired_note(sum(map(len, self._listings)) - len(self.files()))
         first, *others = next(iter(self._views.values()))
         one_file = how.views == 2 and not others
         stored_pairs = one_file and (first.suffix.lower() == ".jps" or read_stored_pair(first))
@@ -86,6 +83,11 @@ class ImageSequence(Source):
             return {number: (file,) for number, file in enumerate(lefts)}
         partner = dict(pairs)
         return {n: (file, partner[file]) for n, file in enumerate(lefts) if file in partner}
+
+
+def unpaired_note(count: int) -> tuple[Note, ...]:
+    text = f"Files with no partner in the other view were left out: {count}."
+    return (Note(text, "unpaired"),) if count else ()
 
 
 def _pattern(path: Path) -> re.Match[str] | None:

@@ -23,6 +23,8 @@ class Reading:
     """It overrules a source's own."""
     fov: float | None = None
     layout: Layout | None = None
+    topics: tuple[str, ...] = ()
+    """A bag's images, left first. Empty to have them found."""
 
     def framer(self, name: str = "") -> Framer:
         return Framer(self.views, self.rig, fov=self.fov, layout=self.layout, name=name)

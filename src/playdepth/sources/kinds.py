@@ -6,9 +6,11 @@ from playdepth.core.frame import Frame
 from playdepth.formats.listing import IMAGE_SUFFIXES
 from playdepth.runtime.errors import InputError
 from playdepth.sources.addresses import Address
+from playdepth.sources.bag import Bag
 from playdepth.sources.image_sequence import ImageSequence
 from playdepth.sources.interface import Source
 from playdepth.sources.stills import read_frame, read_stereo_frame
+from playdepth.sources.timestamped import TimestampedFolder
 from playdepth.sources.video import Animation, LiveVideo, Video
 
 
@@ -29,6 +31,8 @@ class Still(Source):
 # The first that reads an address gets it.
 SOURCES: list[type[Source]] = [
     LiveVideo,
+    Bag,
+    TimestampedFolder,
     ImageSequence,
     Video,
     Animation,

@@ -1,0 +1,1 @@
+"""ROS's files and messages, with no ROS install."""
