@@ -81,8 +81,8 @@ def test_a_cut_anywhere_gives_whole_frames_and_then_an_error(tmp_path, kind, com
         file.write_bytes(data[:length])
         found = before_the_error(file)
         assert_are_the_pairs(found, len(found))
-        # A compressed block is whole or lost, and SQLite may store a row's start after its end.
-        lost = 2 if compression else kind == "sqlite3"
+        # A compressed block is whole or lost. SQLite moves the page with the first rows' starts.
+        lost = 2 if compression or kind == "sqlite3" else 0
         assert len(found) >= int(6 * length / len(data) - 0.3) - lost
         counts.append(len(found))
     assert max(counts) >= 4

@@ -18,8 +18,8 @@ def test_cameras_with_two_clocks_are_paired_within_half_a_frame():
     assert timing_notes(views)[0].facts == {"seconds": 0.003}
 
 
-def test_cameras_with_one_clock_are_never_paired_across_frames():
-    assert pairs([0, 60, 120, 180], [0, 70, 130, 180]) == [(0, 0), (180, 180)]
+def test_a_dropped_image_is_not_replaced_by_its_neighbour():
+    assert pairs([0, 10, 20, 30, 50], [0, 10, 20, 40, 50])[2:] == [(20, 20), (50, 50)]
 
 
 def test_a_clock_that_starts_again_is_followed():

@@ -10,7 +10,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count, takewhile
@@ -52,10 +52,18 @@ class Claim:
                 return Published(name, [self.folder / each for each in record.latest], record.facts)
         return None
 
-    def publish(self, draft: Path, facts: Mapping[str, Any] | None = None) -> Published:
+    def publish(
+        self,
+        draft: Path,
+        facts: Mapping[str, Any] | None = None,
+        *,
+        before_renaming: Mapping[str, Callable[[Path, str], None]] | None = None,
+    ) -> Published:
         """Move what is in `draft` into the folder, under the first name that is ours or free.
 
         As `report-2`, `report.json` becomes `report-2.json`, and `a.png` `report-2.a.png`.
+        A file that names another is first given, with its new name, to its layer's function in
+        `before_renaming`.
         """
         drafts = sorted(draft.iterdir(), key=lambda path: (path.is_file(), path))
         files = _files(draft, [path.name for path in drafts])
@@ -63,6 +71,10 @@ class Claim:
         (self.folder / RECORDS).mkdir(exist_ok=True)
         with FileLock(self.folder / RECORDS / "lock"):
             name, record = self._choose(drafts)
+            for layer, prepare in (before_renaming or {}).items():
+                if name != self.name and (file := f"{self.name}.{layer}") in checksums:
+                    prepare(draft / file, self._renamed(file, name))
+                    checksums[file] = _checksum(draft / file)
             record.owner, record.recipe = self._owner, _digest(self.recipe)
             record.facts = dict(facts or {})
             record.latest = [self._renamed(path.name, name) for path in drafts]

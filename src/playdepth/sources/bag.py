@@ -91,7 +91,7 @@ class Bag(Source):
             return [topic for topic, (kind, _) in bag.topics.items() if kind in kinds]
 
         images, infos = of_kind(IMAGE, COMPRESSED_IMAGE), of_kind(CAMERA_INFO)
-        counted = any(topic.count for topic in bag.topics.values())
+        counted = any(topic.length for topic in bag.topics.values())
         if len(images) < self.reading.views and not counted:
             next(bag.messages(()), None)  # raises the cut, if that is why
         chosen = image_topics(images, self.reading.topics, self.reading.views, name)
@@ -102,7 +102,7 @@ class Bag(Source):
         with suppress(BrokenBagError):
             for shot in islice(_shots(bag, left, None), 10):
                 stamps.append(shot.stamp)
-        self.start, self.length = next(iter(stamps), None), bag.topics[left].count
+        self.start, self.length = next(iter(stamps), None), bag.topics[left].length
         self.rate = rate_of(stamps) or self.rate
 
 

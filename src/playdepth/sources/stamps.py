@@ -26,10 +26,7 @@ type Views[Content] = tuple[Stamped[Content], ...]
 
 
 class Pairer[Content]:
-    """Partners have equal stamps or, if `approximate`, ones less than half a frame apart.
-
-    Cameras that have shown two equal stamps share a clock, and must keep to it from then on.
-    """
+    """Partners have equal stamps or, if `approximate`, ones less than half a frame apart."""
 
     def __init__(self, *, approximate: bool, queue_size: int = 5) -> None:
         self._approximate = approximate
@@ -44,7 +41,6 @@ class Pairer[Content]:
         if not gaps or min(gaps) > self._tolerance():
             self._waiting[side].append(image)
             return None
-        self._approximate &= min(gaps) > 0
         partner = [others.popleft() for _ in range(gaps.index(min(gaps)) + 1)][-1]
         self._waiting[side].clear()
         return (partner, image) if side else (image, partner)

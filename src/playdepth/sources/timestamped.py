@@ -64,8 +64,10 @@ class TimestampedFolder(ImageSequence):
         """Partners have one name, or else nearly one time."""
         lefts, rights = self._images[0], self._images[-1]
         named = {right.content.name: right for right in rights if rights is not lefts}
-        pairs = [(left, named[left.content.name]) for left in lefts if left.content.name in named]
-        if not (moments := [*pairs] or list(paired(*map(iter, self._images)))):
+        pairs: list[Views[Path]] = [
+            (left, named[left.content.name]) for left in lefts if left.content.name in named
+        ]
+        if not (moments := pairs or list(paired(*map(iter, self._images)))):
             raise InputError(
                 f"No image of {self._cameras[0].path} has a partner of the same name or time in "
                 f"{self._cameras[1].path}. Give two cameras of one recording."

@@ -1,7 +1,7 @@
 """Depth frame after frame: the one loop from a source to predictions."""
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -65,24 +65,31 @@ class Stream:
 
     def predict(self, left: ImageSource, right: ImageSource | None = None) -> Prediction:
         """Depth for the next frame, unsmoothed. For stereo, one image holds both views."""
-        return self._predict(_unremarked(self._framer(left, right)))
+        return self.predict_frame(self._framer(left, right))
+
+    def predict_frame(self, frame: Frame) -> Prediction:
+        """`predict` for a frame that has its own rig and time."""
+        return self._predict(_unremarked(frame))
 
     def run(
         self,
         *sources: str | int | os.PathLike[str] | Live,
+        topics: Sequence[str] = (),
         smooth: bool = True,
         max_frames: int | None = None,
     ) -> Generator[DepthFrame]:
-        """Depth for a video, a folder of frames, `shot.%04d.png`, a camera or a URL.
+        """Depth for a video, a bag, a folder of frames, `shot.%04d.png`, a camera or a URL.
 
         Stereo takes a left and a right one too. Memory does not grow with their length. Live input
         is never smoothed, and drops frames when the caller falls behind.
+        `topics` are a bag's image topics, left first.
         """
         if not 1 <= len(sources) <= self.model.views:
             allowed = "one source" if self.model.views == 1 else "one or two sources"
             raise InputError(f"{self.model.name} takes {allowed}, not {len(sources)}.")
         addresses = [parse_address(source) for source in sources]
-        source = kind_of(addresses, otherwise=Video)(addresses, self._reading)
+        reading = replace(self._reading, topics=tuple(topics))
+        source = kind_of(addresses, otherwise=Video)(addresses, reading)
         return self.follow(source, smooth=smooth, max_frames=max_frames)
 
     def follow(
@@ -165,5 +172,4 @@ def _blind_like(result: Prediction, time: float, reason: str) -> Prediction:
         row_error=None,
         status=Status.BLIND,
         time=time,
-        pose=None,
     )

@@ -34,18 +34,24 @@ _ROI = "x_offset", "y_offset", "width", "height"
 
 def rig_from_camera_info(left: Any, right: Any, source: str = "The CameraInfo") -> Rig:
     """The rig of two ROS 1 or ROS 2 messages: objects with their fields, or mappings."""
+    return settled(build([Fields(source, _entries(message)) for message in (left, right)]), source)
 
-    def entries(message: Any, keys: tuple[str, ...]) -> dict[str, Any]:
-        if isinstance(message, Mapping):
-            return dict(message)
-        found = {key: getattr(message, key) for key in keys if hasattr(message, key)}
-        return {
-            key: entries(value, _ROI) if key == "roi" else np.asarray(value).tolist()
-            for key, value in found.items()
-        }
 
-    messages = [Fields(source, entries(message, (*_KEYS, "roi"))) for message in (left, right)]
-    return settled(build(messages), source)
+def camera_from_camera_info(message: Any, source: str, *, rectified: bool) -> Camera:
+    """The camera of one message's raw images, or of its rectified ones."""
+    fields = Fields(source, _entries(message))
+    camera = _view(fields, _is_overwritten(fields)) if rectified else _raw_camera(fields, None)
+    return replace(_as_published(camera, fields), rotation=np.eye(3))
+
+
+def _entries(message: Any, keys: tuple[str, ...] = (*_KEYS, "roi")) -> dict[str, Any]:
+    if isinstance(message, Mapping):
+        return dict(message)
+    found = {key: getattr(message, key) for key in keys if hasattr(message, key)}
+    return {
+        key: _entries(value, _ROI) if key == "roi" else np.asarray(value).tolist()
+        for key, value in found.items()
+    }
 
 
 def parse(source: str, text: str) -> list[Fields]:

@@ -48,9 +48,9 @@ class BagReader:
                 break  # it is reported in its turn, after the earlier files' messages
             for name, topic in found.items():
                 if earlier := self.topics.get(name):
-                    total = earlier.count and topic.count and earlier.count + topic.count
-                    topic = topic._replace(count=total or None)
-                if topic.count != 0:
+                    total = earlier.length and topic.length and earlier.length + topic.length
+                    topic = topic._replace(length=total or None)
+                if topic.length != 0:
                     self.topics[name] = topic
 
     def messages(self, topics: Collection[str]) -> Generator[Recorded]:

@@ -43,7 +43,7 @@ class Ros1Bag(Storage):
                 file.seek(index)
                 found = _topics_from(file)
                 # The index lists every connection before it counts any chunk's messages.
-                if any(topic.count for topic in found.values()):
+                if any(topic.length for topic in found.values()):
                     return found
             file.seek(first_chunk)
             return _topics_from(file)

@@ -20,7 +20,8 @@ class BrokenBagError(InputError):
 class Topic(NamedTuple):
     kind: str
     """The type of its messages, as ROS 2 names it."""
-    count: int | None = None
+    length: int | None = None
+    """How many messages it has, where the file says."""
 
 
 class Record(NamedTuple):
