@@ -71,7 +71,7 @@ class _Shoot:
             return self.start
         if view not in self._moments:
             self._moments = {
-                near: each for near, each in self._moments.items() if abs(near - view) <= 2
+                near: each for near, each in self._moments.items() if abs(near - view) == 1
             }
             path, fps = self._flight[0], self.settings.fps
             steps = np.linspace(0, len(path) - 1, 64).astype(int).tolist()
