@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from playdepth import InputError, Stream, read_rig
+from playdepth import InputError, Stream, load, read_rig
 from playdepth.formats.ros.storage import BrokenBagError
 from playdepth.sources.bag import Bag
 from playdepth.sources.interface import Reading
@@ -64,9 +64,9 @@ def test_euroc_as_a_bag_gives_the_depth_of_its_files(tmp_path, real_data, kind):
     pairs = [[cv2.imread(file, cv2.IMREAD_GRAYSCALE) for file in pair] for pair in files]
     stamps = [int(left.stem) for left, _ in files]
     bag = bags.write(tmp_path / "run", kind, bags.stereo_messages(pairs, rig, stamps=stamps))
-    from_files = Stream("sgm", rig)
-    for frame, pair in zip(Stream("sgm").run(bag, smooth=False), files, strict=True):
-        np.testing.assert_array_equal(frame.result.depth, from_files.predict(*pair).depth)
+    model = load("sgm")
+    for frame, pair in zip(Stream(model).run(bag, smooth=False), files, strict=True):
+        np.testing.assert_array_equal(frame.result.depth, model.predict(*pair, rig).depth)
 
 
 @pytest.mark.parametrize(

@@ -61,15 +61,16 @@ class Stream:
         self.model = load(model) if isinstance(model, str | os.PathLike) else model
         self._reading = Reading(self.model.views, rig, fov, Layout(layout) if layout else None)
         self._framer = self._reading.framer()
-        self._predict = _predictor(self.model)
+        self._predict = _predictor(self.model, live=False)
+        self._predict_live = _predictor(self.model, live=True)
 
     def predict(self, left: ImageSource, right: ImageSource | None = None) -> Prediction:
-        """Depth for the next frame, unsmoothed. For stereo, one image holds both views."""
+        """Depth for a live camera's next frame. For stereo, one image holds both views."""
         return self.predict_frame(self._framer(left, right))
 
     def predict_frame(self, frame: Frame) -> Prediction:
         """`predict` for a frame that has its own rig and time."""
-        return self._predict(_unremarked(frame))
+        return self._predict_live(_unremarked(frame))
 
     def run(
         self,
@@ -102,6 +103,7 @@ class Stream:
     def _predicted(self, source: Source, max_frames: int | None) -> Generator[DepthFrame]:
         """Opening frames that the model refuses come out blind, once it has accepted one."""
         refused: list[tuple[int, float, str]] | None = []
+        predict = self._predict_live if source.live else self._predict
         start = None
         with closing(iter(source)) as frames:
             for frame in islice(frames, max_frames):
@@ -109,7 +111,7 @@ class Stream:
                 if start is None:
                     start = clock if source.start is None else source.start
                 try:
-                    result = self._predict(_unremarked(frame) if source.is_sequence else frame)
+                    result = predict(_unremarked(frame) if source.is_sequence else frame)
                 except InputError as error:
                     if refused is None or len(refused) == MAX_REFUSED_AT_START:
                         raise InputError(_reason(error, frame)) from error
@@ -123,8 +125,10 @@ class Stream:
             raise InputError(refused[-1][2])
 
 
-def _predictor(model: Estimator) -> Callable[[Frame], Prediction]:
+def _predictor(model: Estimator, *, live: bool) -> Callable[[Frame], Prediction]:
     """A model keeps no state, so one that needs some makes it here. A user's has only `predict`."""
+    if live and hasattr(model, "for_live_stream"):
+        return model.for_live_stream()
     if hasattr(model, "for_stream"):
         return model.for_stream()
     return lambda frame: model.predict(

@@ -1,10 +1,14 @@
 """The SQLite files in which ROS 2 recorded before Iron."""
 
-import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from playdepth.formats.ros.storage import Record, Storage, Topic
+from playdepth.runtime.errors import needs_extra
+
+with needs_extra("ros"):
+    import apsw
 
 MAGIC = b"SQLite format 3\0"
 
@@ -20,46 +24,56 @@ class SqliteBag(Storage):
             return {name: Topic(kind, counts.get(name, 0)) for name, kind in kinds.items()}
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
-        cut = self._is_cut()
         with self._opened() as database:
             every = database.execute("SELECT id, name FROM topics")
-            names = {int(number): name for number, name in every if name in topics}
-            # A row at a time, since a cursor looks ahead, and loses its row if the next is cut.
+            names = {number: name for number, name in every if name in topics}
             query = (
-                "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? "
-                f"AND topic_id IN ({', '.join(map(str, names))}) ORDER BY id LIMIT 1"
+                "SELECT topic_id, timestamp, data FROM messages "
+                f"WHERE topic_id IN ({', '.join('?' * len(names))}) ORDER BY id"
             )
-            last = 0
-            while row := database.execute(query, [last]).fetchone():
-                last, topic, time, data = row
-                if cut and data.endswith(b"\0") and _is_last(database, last):
-                    break  # SQLite fills what is missing of a page with zeros
+            for topic, time, data in database.execute(query, list(names)):
                 yield Record(names[topic], time, data)
-        if cut:
+        if self._is_cut():
             raise EOFError
 
     @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
-        address = f"{self.path.absolute().as_uri()}?mode=ro"
+    def _opened(self) -> Iterator[apsw.Connection]:
+        cut = self._is_cut()
+        system = _WholePages() if cut else None
         try:
-            with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as database:
+            opened = apsw.Connection(
+                str(self.path), apsw.SQLITE_OPEN_READONLY, system and system.name
+            )
+            with closing(opened) as database:
                 database.execute("PRAGMA writable_schema = ON")  # or a cut file is refused whole
                 yield database
-        except sqlite3.Error as error:
-            raise (EOFError() if self._is_cut() else ValueError(error)) from error
+        except apsw.Error as error:
+            raise (EOFError() if cut else ValueError(error)) from error
 
     def _is_cut(self) -> bool:
         """Whether the file is shorter than its header says."""
         with self.path.open("rb") as file:
             header = file.read(32)
-        page_size, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
-        return self.path.stat().st_size < pages * (65536 if page_size == 1 else page_size)
+        return self.path.stat().st_size < _page_size(header) * int.from_bytes(header[28:32])
 
 
-def _is_last(database: sqlite3.Connection, row: int) -> bool:
-    """Whether no whole row follows."""
-    try:
-        query = "SELECT data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
-        return database.execute(query, [row]).fetchone() is None
-    except sqlite3.DatabaseError:
-        return True
+class _WholePages(apsw.VFS):
+    """A file system that hides a half-copied last page, whose rest SQLite would take for zeros."""
+
+    def __init__(self) -> None:
+        self.name = f"playdepth-{id(self)}"
+        super().__init__(self.name, base="")
+
+    def xOpen(self, name: Any, flags: list[int]) -> apsw.VFSFile:
+        return _WholePagesFile("", name, flags)
+
+
+class _WholePagesFile(apsw.VFSFile):
+    def xFileSize(self) -> int:
+        size = super().xFileSize()
+        return size - size % _page_size(self.xRead(32, 0))
+
+
+def _page_size(header: bytes) -> int:
+    size = int.from_bytes(header[16:18])
+    return size if size > 1 else 65536
