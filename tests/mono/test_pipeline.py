@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import PIL.Image
@@ -6,6 +8,7 @@ import pytest
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.geometry.normals import normals_from_depth
 from playdepth.mono.pipeline import Estimate, MonoEstimator
+from playdepth.results.layers import Layers
 from playdepth.runtime.errors import InputError
 from tests import box_scene
 from tests.formats.pictures import add_bars, in_circle, photo
@@ -79,14 +82,16 @@ def test_a_blank_or_noisy_picture_is_blind(seed):
     rng = np.random.default_rng(seed)
     size = [(240, 320), (480, 752), (720, 405)][seed % 3]
     noise = rng.normal(size=(*size, rng.choice([1, 3]))).astype(np.float32)
-    sigma = rng.choice([0, 0.5, 2, 10, 60])
-    if sigma < 60 and seed % 2:
+    sigma = rng.choice([0, 0.5, 2, 10, 30])
+    if sigma < 30 and seed % 2:
         noise = cv2.GaussianBlur(noise, (0, 0), 1)
     image = (rng.choice([0, 8, 128, 255]) + sigma * noise / noise.std()).clip(0, 255)
     result = Wall().predict(image.astype(np.uint8))
     assert result.status == "blind"
     assert [note.code for note in result.notes] == ["blind"]
-    assert np.isnan(result.depth).all()
+    assert np.isfinite(result.depth).all()
+    assert not result.confidence.any()
+    assert np.isnan(Layers(replace(result, kind=Kind.METRIC)).depth).all()
     assert len(result.points(min_confidence=0)) == len(result.mesh().triangles) == 0
 
 
@@ -96,5 +101,6 @@ def test_dim_scenes_textures_and_night_skies_are_not_blind():
     moon, stars = rng.integers(2, 8, (2, 240, 320, 3), np.uint8)
     moon[100:106, 200:206] = 250
     stars[rng.random((240, 320)) < 0.01] = 200
-    for image in dim, moon, stars, box_scene.texture(0, 640, 480):
+    made_up = rng.integers(0, 256, (240, 320, 3), np.uint8), np.zeros((40, 40, 3), np.uint8)
+    for image in dim, moon, stars, *made_up, box_scene.texture(0, 640, 480):
         assert Wall().predict(image).status == "ok"

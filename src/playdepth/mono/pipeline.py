@@ -9,16 +9,16 @@ import numpy as np
 
 from playdepth.core.depth_map import Status
 from playdepth.core.frame import Frame
-from playdepth.formats.blank import shows_nothing
 from playdepth.formats.images import ImageSource
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.geometry.arrays import Image, Map, Mask
+from playdepth.mono.blank import shows_nothing
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.sources.stills import read_frame
 
-_BLIND = Note("The picture is blank, or only noise, so it has no depth.", "blind")
+_BLIND = Note("The picture is blank, or only noise, so its depth means nothing.", "blind")
 _BACKDROP = 128
 """The grey that a network sees around a cut-out or a fisheye's circle."""
 
@@ -73,16 +73,14 @@ class MonoEstimator(ABC):
         if camera is None and frame.rig is not None:
             rig = frame.rig.fitted(width, height)
             camera, notes = rig.left, notes + rig.notes
-        estimate = self.estimate_scene(image, camera, frame.left_mask)
-        if estimate is None:
-            depth = np.full((height, width), np.nan, np.float32)
+        estimate, blind = self.estimate_scene(image, camera, frame.left_mask)
+        depth, confidence = estimate.depth, estimate.confidence
+        if blind:
             confidence, notes = np.zeros_like(depth), (*notes, _BLIND)
-        elif estimate.confidence is None:
-            depth, confidence = estimate.depth, np.ones_like(estimate.depth)
+        elif confidence is None:
+            confidence = np.ones_like(depth)
             text = f"{self.name} gives no confidence, so it is 1 everywhere."
             notes += (Note(text, "no-confidence"),)
-        else:
-            depth, confidence = estimate.depth, estimate.confidence
         if frame.left_mask is not None:
             depth[~frame.left_mask], confidence[~frame.left_mask] = np.nan, 0
         return Prediction(
@@ -91,35 +89,34 @@ class MonoEstimator(ABC):
             kind=self.kind,
             confidence=confidence,
             measured=np.zeros((height, width), bool),  # one view measures nothing
-            camera=camera or (None if estimate is None else estimate.camera),
+            camera=camera or estimate.camera,
             notes=notes,
-            status=Status.BLIND if estimate is None else Status.OK,
+            status=Status.BLIND if blind else Status.OK,
             time=frame.time,
             pose=frame.pose,
         )
 
     def estimate_scene(
         self, image: Image, camera: Camera | None, mask: Mask | None
-    ) -> Estimate | None:
-        """The network sees only the box around the mask. None if there is nothing to see."""
+    ) -> tuple[Estimate, bool]:
+        """The estimate from the box around the mask, and whether that shows nothing."""
         if mask is None:
-            return None if shows_nothing(image) else self.estimate(image, camera)
+            return self.estimate(image, camera), shows_nothing(image)
         rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
         if not rows.size:
-            return None
+            return Estimate(np.full(mask.shape, np.nan, np.float32)), True
         top, left = int(rows[0]), int(columns[0])
         box = np.s_[top : rows[-1] + 1, left : columns[-1] + 1]
         scene = image[box].copy()
         scene[~mask[box]] = _BACKDROP
-        if shows_nothing(scene):
-            return None
         depth, confidence, judged = self.estimate(scene, _reframed(camera, -left, -top, scene))
         margins = (top, len(image) - 1 - rows[-1]), (left, image.shape[1] - 1 - columns[-1])
-        return Estimate(
+        estimate = Estimate(
             np.pad(depth, margins),
             None if confidence is None else np.pad(confidence, margins),
             _reframed(judged, left, top, image),
         )
+        return estimate, shows_nothing(scene)
 
 
 def _reframed(camera: Camera | None, x: int, y: int, image: Image) -> Camera | None:

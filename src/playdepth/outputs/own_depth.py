@@ -79,6 +79,8 @@ class _SavedMap(MonoEstimator):
         typical, guide = np.median(solid), cv2.resize(image, own_size, interpolation=cv2.INTER_AREA)
         return Estimate(typical * upsample_depth(np.log(depth / typical), guide, image))
 
-    def estimate_scene(self, image: Image, camera: Camera | None, mask: Mask | None) -> Estimate:
+    def estimate_scene(
+        self, image: Image, camera: Camera | None, mask: Mask | None
+    ) -> tuple[Estimate, bool]:
         """The map covers any bars too, and a blank picture is no reason to doubt it."""
-        return self.estimate(image, camera)
+        return self.estimate(image, camera), False

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from playdepth.core.depth_map import DepthMap
+from playdepth.core.depth_map import DepthMap, Status
 from playdepth.formats import maps, plots
 from playdepth.formats.images import encode_image, shrunk
 from playdepth.formats.meshes import write_glb, write_ply
@@ -45,6 +45,8 @@ class Layers:
     def depth(self) -> Map:
         """Metres from stereo leave out what was not measured well. Other depth is dense."""
         result, least = self.result, self.options.min_confidence
+        if result.kind == Kind.METRIC and result.status == Status.BLIND:
+            return np.full_like(result.depth, np.nan)
         measurement = result.kind == Kind.METRIC and result.disparity is not None
         if least == 0 or not (measurement or least):
             return result.depth
