@@ -16,6 +16,8 @@ from playdepth.formats.images import read_image, write_image
 from playdepth.results.layers import LAYERS
 
 SIZES = (741, 500), (4000, 3000)
+SYNTHESISED = "parallax.mp4", "stereo.jpg", "anaglyph.png"
+"""They have no floor, and `benchmarks.views` times the synthesiser."""
 
 
 def resized(result: playdepth.Prediction, size: tuple[int, int]) -> playdepth.Prediction:
@@ -66,7 +68,7 @@ def main() -> None:
                     milliseconds(partial(read, str(path))) for read in (read_image, cv2.imread)
                 ]
                 rows.setdefault(f"read `{path.suffix}`", []).extend(f"{t:.0f}" for t in times)
-            for layer in LAYERS:
+            for layer in [each for each in LAYERS if each not in (*SYNTHESISED, "sky.png")]:
                 ours = milliseconds(partial(result.save, folder, layer))
                 times = [ours, floor(Path(folder, f"result.{layer}"), result)]
                 rows.setdefault(f"`{layer}`", []).extend(f"{t:.0f}" for t in times)

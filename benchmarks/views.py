@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -53,7 +54,11 @@ def coverage(result):
     """The share of the picture that is drawn: head on, and after the worst orbit."""
     parts = scenery(result)
     pivot = np.median(result.depth[np.isfinite(result.depth)])
-    for meshes in parts.values(), [parts["surface"], parts["background"]], [result.mesh()]:
+    for meshes in (
+        parts.values(),
+        [parts[name] for name in parts if name != "backdrop"],
+        [result.mesh()],
+    ):
         for orbits in [(0, 0)], ORBITS:
             yield min(draw(meshes, *orbit, pivot)[1].mean() for orbit in orbits)
 
@@ -62,7 +67,7 @@ def clip_seconds(photo):
     with tempfile.TemporaryDirectory() as folder:
         write_image(path := Path(folder, "a.jpg"), cv2.resize(read_image(photo), (1920, 1080)))
         command = [sys.executable, "-m", "playdepth", "mono", path, "--save", "parallax.mp4"]
-        run = lambda: subprocess.run([*command, "-o", folder], check=True, capture_output=True)  # noqa: E731
+        run = partial(subprocess.run, [*command, "-o", folder], check=True, capture_output=True)
         return milliseconds(run) / 1000
 
 

@@ -30,7 +30,6 @@ from playdepth.views.scenery import FILLED, scenery
 
 MAX_PREVIEW_SIDE = 2560
 
-_MAX_JPEG_SIDE = 65500
 _NO_SKY = Note("The depth marks no sky, so sky.png is black. Only some models find it.", "no-sky")
 
 
@@ -169,10 +168,6 @@ class Layers:
                 video.add(frame, float(number / moves.CLIP_RATE))
 
     def write_stereo(self, path: Path) -> None:
-        if max(2 * self.result.image.shape[1], len(self.result.image)) > _MAX_JPEG_SIDE:
-            raise InputError(
-                f"A JPEG holds {_MAX_JPEG_SIDE} pixels a side. Make the photo smaller."
-            )
         with replacing(path) as draft:
             draft.write_bytes(encode_image(np.hstack(self.pair), ".jpg"))
 

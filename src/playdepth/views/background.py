@@ -19,7 +19,8 @@ from playdepth.runtime.kernels import kernel
 WORKING_SIDE = 384
 """The background is a guess, so a small one will do."""
 
-_JUMP = 0.08
+_SKY = np.float32(0)
+_JUMP = np.float32(0.08)
 """Of the nearer side's nearness. A smaller step is a fold in one surface, and stretches."""
 _FRINGE = 2
 """Cells beside an outline whose colour may still be the near thing's."""
@@ -42,7 +43,7 @@ class Relief(NamedTuple):
             nearness = np.where(known, nearness, _farthest_around(nearness, known))
         sample = nearness[::8, ::8]
         typical = float(np.median(sample[sample > 0])) if sample.any() else 1.0
-        relief = cls(nearness, _JUMP * typical / 2)
+        relief = cls(nearness, float(_JUMP) * typical / 2)
         np.copyto(nearness, cv2.dilate(nearness, None), where=relief.steps().flying())
         reach = max(1, round(max(nearness.shape) / WORKING_SIDE))
         return cls(_claim_fringes(nearness, image, *relief.steps(), reach), relief.least_jump)
@@ -53,7 +54,7 @@ class Relief(NamedTuple):
 
 class Background(NamedTuple):
     image: Image
-    """Of the photo's size, and the photo itself where nothing is hidden."""
+    """Of the given image's size, and that image itself where nothing is hidden."""
     nearness: Map
     """At most `WORKING_SIDE` a side."""
 
@@ -80,7 +81,7 @@ class Background(NamedTuple):
 @kernel
 def is_jump(near: float, far: float, least: float) -> bool:
     """Whether one nearness is in front of the other, and not the same surface."""
-    return (near - far > max(least, _JUMP * near)) | ((far == 0) & (near > 0))
+    return (near - far > max(np.float32(least), _JUMP * near)) | ((far == _SKY) & (near > _SKY))
 
 
 def pooled(values: Map, shape: tuple[int, ...], extreme: Callable[..., Map]) -> Map:
@@ -132,16 +133,21 @@ def _steps(nearness: Map, least: float) -> tuple[Mask, Mask]:
     height, width = nearness.shape
     across, down = np.empty((height, width - 1), np.bool_), np.empty((height - 1, width), np.bool_)
     for y in range(height):
-        _compare(nearness[y, :-1], nearness[y, 1:], least, across[y])
+        mark_jumps(nearness[y, :-1], nearness[y, 1:], least, across[y])
         if y:
-            _compare(nearness[y - 1], nearness[y], least, down[y - 1])
+            mark_jumps(nearness[y - 1], nearness[y], least, down[y - 1])
     return across, down
 
 
 @kernel
-def _compare(first: Map, second: Map, least: float, jumps: Mask) -> None:
+def mark_jumps(first: Map, second: Map, least: float, jumps: Mask) -> bool:
+    """Compare two lines of nearness, whatever their signs. Returns whether there is any jump."""
+    found = False
     for x in range(len(jumps)):
-        jumps[x] = is_jump(max(first[x], second[x]), min(first[x], second[x]), least)
+        one, other = abs(first[x]), abs(second[x])
+        jumps[x] = jump = is_jump(max(one, other), min(one, other), least)
+        found |= jump
+    return found
 
 
 @kernel

@@ -93,7 +93,7 @@ def _surround(result: DepthMap, relief: Relief, rows: Lines, columns: Lines) -> 
 
 
 def _background(result: DepthMap, relief: Relief, max_triangles: int) -> Mesh:
-    background = Background.behind(result.image, relief)
+    background = Background.behind(shrunk(result.image, _TEXTURE_SIDE // 2), relief)
     shape = background.nearness.shape
     lines = math.isqrt(max_triangles // 2) - 1
     rows, columns = (np.unique(np.linspace(0, n - 1, lines).astype(np.intp)) for n in shape)
@@ -103,11 +103,11 @@ def _background(result: DepthMap, relief: Relief, max_triangles: int) -> Mesh:
     layer = 0.99 * np.minimum(cv2.medianBlur(background.nearness, 5), limit)
 
     nearness = np.pad(layer[np.ix_(rows, columns)], 1, "edge")
-    cut = Relief(layer, relief.least_jump).steps().on_grid(rows, columns).cells()
+    cut = Relief(nearness, np.inf).steps().cells()  # only at the sky: a gap here would show it
     height, width = result.depth.shape
     in_photo = rows * (height - 1) / (shape[0] - 1), columns * (width - 1) / (shape[1] - 1)
     grid = _framed(result, background.image, *in_photo)
-    return _sheet(result, grid, *_quads(nearness, np.pad(cut, 1, "edge"), relief.least_jump))
+    return _sheet(result, grid, *_quads(nearness, cut, relief.least_jump))
 
 
 def _backdrop(result: DepthMap, relief: Relief) -> Mesh:
@@ -125,7 +125,7 @@ def _backdrop(result: DepthMap, relief: Relief) -> Mesh:
 
     farthest = relief.nearness.min(where=relief.nearness > 0, initial=np.inf)
     plane = np.full((4, 4), farthest / (2 if sky.any() else 1.1), np.float32)
-    return _sheet(result, grid, *_quads(plane, np.zeros((3, 3), bool), 0))
+    return _sheet(result, grid, *_quads(plane, np.zeros((3, 3), bool), 0.0))
 
 
 def _framed(result: DepthMap, image: Image, rows: np.ndarray, columns: np.ndarray) -> _Grid:
@@ -176,8 +176,9 @@ def _quads(
 @kernel
 def _lift_far_corners(quads: Lines, cut: Lines, nearness: Map, least_jump: float) -> None:
     for cell in cut:
-        nearest = nearness[quads[cell]].max()
-        for place, corner in enumerate(quads[cell]):
+        a, b, c, d = quads[cell]
+        nearest = max(nearness[a], nearness[b], nearness[c], nearness[d])
+        for place, corner in enumerate((a, b, c, d)):
             if is_jump(nearest, nearness[corner], least_jump):
                 copy = quads[cell, place] = corner + len(nearness) // 2
                 nearness[copy] = max(nearness[copy], nearest)
