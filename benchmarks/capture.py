@@ -1,22 +1,32 @@
 """What capturing costs a game, and how fast the profiles collect frames.
 
 python -m benchmarks.capture             frame rates with and without capture
+python -m benchmarks.capture --hold      what a stored frame costs the game's thread, in each API
 python -m benchmarks.capture --profiles  kept frames a minute, for every installed game
 """
 
 import argparse
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
 
 from benchmarks.tables import print_table
 from playdepth.capture import Profile, Session, record
+from playdepth.capture.processes import Supervised, virtual_display
 from playdepth.capture.profiles import GAMES, minetest, openarena
 from playdepth.capture.wire import Mode
 from playdepth.runtime.errors import InputError
+from tests.capture.programs import room
+from tests.capture.programs.vulkan_room import build_vulkan_room
 
 VIEWS, FRAMES = 5, 40
+CAP, CAPPED_FRAMES, WARM_UP, DRAWS = 60, 300, 60, 200
 
 
 def minetest_views(session: Session) -> Callable[[], None]:
@@ -68,6 +78,38 @@ def frame_rate_rows():
         yield name, f"{alone:.1f}", f"{capturing:.1f}", f"{capturing / alone:.0%}", f"{worst:.0%}"
 
 
+def timed_run(command: list[str], *, captured: bool) -> tuple[float, float, float, int]:
+    """A frame's median CPU and wall milliseconds, the frames a second, and the frames stored."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, stored = Path(name), 0
+        logged = ["sh", "-c", '"$@" >"$0"', f"{folder}/times", *command]
+        if captured:
+            stored = record(logged, folder / "out", interval=0, checks=False, headless=True).frames
+        else:
+            with virtual_display((1920, 1080), folder) as display:
+                game = Supervised(logged, folder / "log", environment=display, offline=True)
+                with closing(game):
+                    game.process.wait()
+        start, end, cpu = np.loadtxt(folder / "times")[WARM_UP:].T
+    rate = 1 / np.diff(start).mean()
+    return 1000 * np.median(np.diff(cpu)), 1000 * np.median(end - start), rate, stored
+
+
+def hold_rows():
+    """The tests' room at 640x360 and a cap. OpenGL's driver copies on the game's thread."""
+    with tempfile.TemporaryDirectory() as folder:
+        vulkan = f"block width=640 fps={CAP} frames={CAPPED_FRAMES} copies={DRAWS} timed".split()
+        vulkan.insert(0, build_vulkan_room(Path(folder)))
+        opengl = f"forward --size 640 360 --fps {CAP} --frames {CAPPED_FRAMES} --copies {DRAWS}"
+        opengl = [sys.executable, room.__file__, *opengl.split(), "--by-frame", "--timed"]
+        for api, command, copying in (("OpenGL", opengl, ["--read"]), ("Vulkan", vulkan, [])):
+            alone = timed_run(command, captured=False)
+            copied = timed_run(command + copying, captured=False) if copying else alone
+            cpu, wall, rate, stored = timed_run(command, captured=True)
+            costs = f"{cpu - copied[0]:.2f}", f"{cpu - alone[0]:.2f}", f"{wall - alone[1]:.2f}"
+            yield api, *costs, f"{alone[2]:.1f}", f"{rate / alone[2]:.0%}", stored
+
+
 def profile_rows(count):
     for game in GAMES:
         with tempfile.TemporaryDirectory() as folder:
@@ -81,7 +123,13 @@ def profile_rows(count):
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--profiles", type=int, nargs="?", const=40, metavar="FRAMES")
-    if count := parser.parse_known_args()[0].profiles:
+    parser.add_argument("--hold", action="store_true")
+    options = parser.parse_known_args()[0]
+    if options.hold:
+        costs = "hook, CPU ms", "with the driver's copy, CPU ms", "with the driver's copy, wall ms"
+        headings = "API", *costs, "alone, fps", "share kept", f"stored of {CAPPED_FRAMES}"
+        print_table(headings, hold_rows())
+    elif count := options.profiles:
         print_table(("game", "kept a minute", f"dropped for {count} kept"), profile_rows(count))
     else:
         headings = "game", "alone, fps", "every frame stored, fps", "share kept", "worst view"

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from playdepth.capture import Profile, record
+from playdepth.capture.wire import Mode
 from playdepth.datasets import open_dataset
 from playdepth.runtime.errors import PlaydepthError
 from tests.capture.programs.vulkan_room import build_vulkan_room
@@ -62,6 +63,7 @@ def check_camera(sample):
         "d16 block replayed",
         "reversed block staged replayed secondary subpasses",
         "opengl offscreen imageless",
+        "offscreen turned",
         "dynamic reversed flipped discarded block pushed",
         "dynamic suspended secondary d24 block replayed",
         "samples discarded d24 block",
@@ -73,7 +75,23 @@ def test_depth_is_exact_and_the_hud_is_gone(validated, check_room, check_right, 
     assert report.added == {"scale": 1}
     sample = open_dataset(tmp_path)[0]
     check_camera(sample)
-    print(check_room(sample, mixed_pixels=2.5 / 180 if "samples" in words else 0))
+    check_room(sample, mixed_pixels=2.5 / 180 if "samples" in words else 0)
+    check_right(sample)
+
+
+def test_direct3d_11_through_vulkan(vulkan_room, direct3d_room, check_room, check_right, tmp_path):
+    # Wine 8 forgets a clear inside a Vulkan render pass, so the HUD turns the depth test off.
+    command = ["env", "WINE_D3D_CONFIG=csmt=0,renderer=vulkan", *direct3d_room, "11-flat"]
+
+    def play(session):
+        game = session.launch(command)
+        session.wait_for_scene(every=0.05)
+        assert game.analyse(game.frame(Mode.DESCRIBE, None)).main.top_first, "this is OpenGL"
+        session.shoot("room")
+
+    record(Profile("room", play), tmp_path, stereo=True, baseline=0.5)
+    sample = open_dataset(tmp_path)[0]
+    check_room(sample)
     check_right(sample)
 
 

@@ -12,7 +12,7 @@ from playdepth.runtime.errors import PlaydepthError
 
 
 def pass_of_size(width, height):
-    return struct.pack("=9i2f12i2f", 0, 0, 0, 0, width, height, 1, 0, 0, 0, 1, *[1] * 12, 0, 0)
+    return struct.pack("=9i2f13i2f", 0, 0, 0, 0, width, height, 1, 0, 0, 0, 1, *[1] * 13, 0, 0)
 
 
 PASS = pass_of_size(3, 2)

@@ -35,19 +35,24 @@ def decode(
     image = cv2.cvtColor(bgra, cv2.COLOR_BGRA2RGB)
     buffer = _z_buffer(scene, direct3d=_WINE_FIXUP in uniforms, unit=metres_per_unit or 1.0)
     depth = _depth(stored, scene, buffer)
-    if not _is_top_row_first(colour_pass, direct3d):
+    if _is_upside_down(colour_pass, frame, direct3d):
         image = cv2.flip(image, 0)
-    if not _is_top_row_first(depth_pass, direct3d):
+    if _is_upside_down(depth_pass, frame, direct3d):
         depth = cv2.flip(depth, 0)
     if scene.projection is None:
         return Sample(image, depth=depth, kind=Kind.AFFINE_INVERSE)
     _mask_invisible_backdrop(image, depth, buffer.far)
     kind = Kind.METRIC if metres_per_unit else Kind.SCALE
-    return Sample(image, depth=depth, kind=kind, camera=_camera(scene, uniforms))
+    camera = _camera(scene, uniforms, upside_down=_is_upside_down(depth_pass, frame, direct3d))
+    return Sample(image, depth=depth, kind=kind, camera=camera)
 
 
-def _is_top_row_first(drawn: Pass, direct3d: bool) -> bool:
-    return drawn.top_first or (drawn.colour != WINDOW and (direct3d or drawn.upper_left))
+def _is_upside_down(drawn: Pass, frame: FrameTrace, direct3d: bool) -> bool:
+    """Whether the pass's first row is the last that the player sees."""
+    if not drawn.top_first:
+        return drawn.colour == WINDOW or not (direct3d or drawn.upper_left)
+    later = frame.passes[frame.passes.index(drawn) + 1 :]
+    return drawn.colour != WINDOW and any(each.turns and each.colour == WINDOW for each in later)
 
 
 def _z_buffer(scene: ScenePasses, *, direct3d: bool, unit: float) -> ZBuffer:
@@ -98,16 +103,18 @@ def _at_pixel_centres(stored: Map, sample: tuple[float, float]) -> Map:
     return (stored + slopes(stored) @ shift).clip(0, 1)
 
 
-def _camera(scene: ScenePasses, uniforms: dict[str, Uniform]) -> Camera:
+def _camera(scene: ScenePasses, uniforms: dict[str, Uniform], *, upside_down: bool) -> Camera:
     assert scene.projection
     width, height = scene.depth.size
     (scale_x, scale_y), (x, y) = scene.projection.scale, scene.projection.offset
     # Wine draws upside down, and moves Direct3D 9 by half a pixel: after the game's own shader,
-    # or else inside the fixed-function matrix. Vulkan's y points down unless the game flips it.
+    # or else inside the fixed-function matrix.
     if _WINE_FIXUP in uniforms:
         _, flip, shift_x, shift_y = uniforms[_WINE_FIXUP].values.tolist()
         x, y = x + shift_x, y + flip * shift_y
-    elif (_WINE_FIXED_FUNCTION in uniforms or scene.main.top_first) and not scene.main.upper_left:
+    elif _WINE_FIXED_FUNCTION in uniforms and not scene.main.upper_left:
         y = -y
+    elif scene.main.top_first and scene.main.upper_left == upside_down:
+        y = -y  # Vulkan's y points down, unless the game flips it
     cx, cy = (1 + x) * width / 2 - 0.5, (1 - y) * height / 2 - 0.5
     return Camera(scale_x * width / 2, scale_y * height / 2, cx, cy, width, height)

@@ -1,7 +1,6 @@
 """The environment variables that load the hook into one game. Nothing is installed."""
 
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -21,9 +20,12 @@ def hooked_environment(
         "WINE_D3D_CONFIG": f"csmt=0,{environment.get('WINE_D3D_CONFIG') or 'renderer=gl'}",
     }
     if not hook.vulkan_advice:
-        _write_manifest(scratch / "vulkan/implicit_layer.d/playdepth.json", library)
+        layers = scratch / "vulkan/implicit_layer.d"
+        _write_manifest(layers / "playdepth.json", library)
         others = environment.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
-        variables["XDG_DATA_DIRS"] = f"{scratch}{os.pathsep}{others}"
+        variables["XDG_DATA_DIRS"] = f"{scratch}:{others}"
+        if only := environment.get("VK_IMPLICIT_LAYER_PATH"):  # it turns the usual search off
+            variables["VK_IMPLICIT_LAYER_PATH"] = f"{layers}:{only}"
     return variables
 
 

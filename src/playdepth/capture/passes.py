@@ -54,6 +54,8 @@ class Pass:
     """Whether clip space's +y points at the first row of pixels."""
     top_first: bool = False
     """Whether the API shows that row at the top, as Vulkan does."""
+    turns: bool = False
+    """Whether a Vulkan blit turns the picture upside down."""
     sample: tuple[float, float] = (0.5, 0.5)
     """Where depth is taken within a pixel, which multisampling moves off the centre."""
     draws: int = 1

@@ -12,6 +12,7 @@ from pathlib import Path
 
 # These put a draw's state where the layer does not look. Games treat them as optional.
 _HIDDEN_EXTENSIONS = {
+    "VK_EXT_custom_resolve",
     "VK_EXT_descriptor_buffer",
     "VK_EXT_descriptor_heap",
     "VK_EXT_graphics_pipeline_library",
@@ -19,7 +20,12 @@ _HIDDEN_EXTENSIONS = {
     "VK_EXT_shader_object",
 }
 # Besides the arguments of commands, the layer copies these in order to change them.
-_ALSO_KEPT = ("VkRenderPassCreateInfo", "VkRenderPassCreateInfo2", "VkFramebufferCreateInfo")
+_ALSO_KEPT = (
+    "VkBufferCreateInfo",
+    "VkRenderPassCreateInfo",
+    "VkRenderPassCreateInfo2",
+    "VkFramebufferCreateInfo",
+)
 # Lengths that the registry gives only in words. Zero is for a pointer that is to be ignored.
 _LENGTHS = {
     "pImageInfo": "holds_images(a->descriptorType) * a->descriptorCount",

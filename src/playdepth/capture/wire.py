@@ -20,7 +20,7 @@ Editor = Callable[[Pass, Uniform], bytes | None]
 _PARCEL = struct.Struct("=I")
 _HEADER = struct.Struct("=II")
 _ORDERS = struct.Struct("=q6i")
-_PASS = struct.Struct("=9i2f12i2f")
+_PASS = struct.Struct("=9i2f13i2f")
 _INDEX = struct.Struct("=i")
 _NAME_SIZE = 32
 
@@ -155,7 +155,7 @@ def _parse_pass(body: memoryview, uniforms: list[Uniform]) -> Pass:
     fields = _PASS.unpack(body)
     action, _, x, y, width, height, depth_test, blend, _, near, far = fields[:11]
     colour, depth, source_colour, source_depth, _, bits, function = fields[11:18]
-    zero_to_one, upper_left, top_first, draws, writes, sample_x, sample_y = fields[18:]
+    zero_to_one, upper_left, top_first, turns, draws, writes, sample_x, sample_y = fields[18:]
     return Pass(
         viewport=(x, y, width, height),
         action=Action(action),
@@ -171,6 +171,7 @@ def _parse_pass(body: memoryview, uniforms: list[Uniform]) -> Pass:
         zero_to_one=bool(zero_to_one),
         upper_left=bool(upper_left),
         top_first=bool(top_first),
+        turns=bool(turns),
         sample=(sample_x, sample_y),
         draws=draws,
         writes=writes,

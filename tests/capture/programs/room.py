@@ -5,6 +5,7 @@ The camera slides to the right, over a floor at y = -1, past a board at z = 5 an
 """
 
 import argparse
+import ctypes
 import os
 import sys
 import time
@@ -94,6 +95,10 @@ class Core:
             for gain in (1.0, 0.25)
         }
         gl.glBindBufferBase(gl.GL_UNIFORM_BUFFER, 0, gl.glGenBuffers(1))
+        if options.read:
+            room = 4 * options.size[0] * options.size[1]
+            gl.glBindBuffer(gl.GL_PIXEL_PACK_BUFFER, gl.glGenBuffers(1))
+            gl.glBufferData(gl.GL_PIXEL_PACK_BUFFER, room, None, gl.GL_STREAM_READ)
         self.target = 0 if options.style == "forward" else self.make_target()
         if options.style == "reversed":
             gl.glClipControl(gl.GL_LOWER_LEFT, gl.GL_ZERO_TO_ONE)
@@ -131,7 +136,14 @@ class Core:
         for rectangle in rectangles:
             for name, vector in zip(("corner", "across", "up", "colour"), rectangle, strict=True):
                 gl.glUniform3f(gl.glGetUniformLocation(program, name), *vector)
-            gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+            for _ in range(self.options.copies if rectangle is BOARD else 1):
+                gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+
+    def read_back(self):
+        """The driver's own copy, which any capture must pay for."""
+        gl, pixels = self.gl, ctypes.c_void_p(0)
+        gl.glReadPixels(0, 0, *self.options.size, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT, pixels)
+        gl.glReadPixels(0, 0, *self.options.size, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, pixels)
 
     def draw(self, gl, to_clip, view):
         flat, deferred = np.eye(4), self.options.style == "deferred"
@@ -142,6 +154,8 @@ class Core:
             mixer = np.eye(4) + np.eye(4)[::-1] / 2
             to_clip, view = to_clip @ mixer, np.linalg.inv(mixer) @ view
         self.rectangles((FLOOR, WALL, BOARD), to_clip, view, 0.25 if deferred else 1.0)
+        if self.options.read:
+            self.read_back()
         gl.glDisable(gl.GL_DEPTH_TEST)
         if deferred:
             gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, 0)
@@ -163,6 +177,10 @@ def main():
     parser.add_argument("--frames", type=int, default=10**9)
     parser.add_argument("--then", choices=["quit", "crash", "hang"], default="quit")
     parser.add_argument("--by-frame", action="store_true", help="move by frames, not by the clock")
+    parser.add_argument("--fps", type=int, default=1000)
+    parser.add_argument("--copies", type=int, default=1, help="of the board")
+    parser.add_argument("--read", action="store_true", help="read each frame back")
+    parser.add_argument("--timed", action="store_true", help="as room_vulkan.c does")
     options = parser.parse_args()
     os.environ["PYOPENGL_PLATFORM"] = "egl" if options.egl else "glx"
     import glfw
@@ -182,15 +200,17 @@ def main():
     GL.glClearColor(0.02, 0.05, 0.05, 1)
     draw = draw_legacy if options.style == "legacy" else Core(GL, options).draw
     to_clip = projection(options.size[0] / options.size[1], options.style == "reversed")
-    start = time.monotonic()
+    start = due = time.monotonic()
     for frame in range(options.frames):
-        view = np.eye(4)
-        view[0, 3] = -(
-            (0.31 * frame if options.by_frame else SPEED * (time.monotonic() - start)) % 4
-        )
+        now, view = time.monotonic(), np.eye(4)
+        view[0, 3] = -((0.31 * frame if options.by_frame else SPEED * (now - start)) % 4)
         draw(GL, to_clip, view)
         glfw.swap_buffers(window)
-        time.sleep(0.001)  # a frame limiter
+        end = time.monotonic()
+        if options.timed:
+            print(now, end, time.thread_time())
+        due = max(due + 1 / options.fps, end)  # a late frame is not made up for
+        time.sleep(due - end)
     print("the last frame", file=sys.stderr, flush=True)
     if options.then == "crash":
         os.abort()

@@ -1,4 +1,5 @@
-/* room.py's floor, board, wall and magenta HUD in Direct3D. The argument is 9, 9-shader or 11. */
+/* room.py's floor, board, wall and magenta HUD in Direct3D. The argument is 9, 9-shader, 11,
+ * or 11-flat, which turns the depth test off for the HUD. */
 #define COBJMACROS
 #define INITGUID
 #include <d3d11.h>
@@ -72,7 +73,7 @@ static ID3D11Buffer *buffer(ID3D11Device *device, const void *data, UINT size, U
 
 #define CODE(blob) ID3D10Blob_GetBufferPointer(blob), ID3D10Blob_GetBufferSize(blob)
 
-static void run_11(HWND window) {
+static void run_11(HWND window, BOOL flat_hud) {
     DXGI_SWAP_CHAIN_DESC mode = {{WIDTH, HEIGHT, .Format = DXGI_FORMAT_R8G8B8A8_UNORM}, {1},
                                  DXGI_USAGE_RENDER_TARGET_OUTPUT, 1, window, TRUE};
     D3D11_TEXTURE2D_DESC depth_mode = {WIDTH, HEIGHT, 1, 1, DXGI_FORMAT_D32_FLOAT, {1},
@@ -114,6 +115,8 @@ static void run_11(HWND window) {
     ID3D11DeviceContext_IASetVertexBuffers(context, 0, 1, &corners, &(UINT){sizeof *CORNERS}, &(UINT){0});
     ID3D11DeviceContext_VSSetShader(context, place, NULL, 0);
     ID3D11DeviceContext_PSSetShader(context, paint, NULL, 0);
+    ID3D11DepthStencilState *untested;
+    ID3D11Device_CreateDepthStencilState(device, &(D3D11_DEPTH_STENCIL_DESC){FALSE}, &untested);
     const float sky[] = {.05, .1, .1, 1};
     for (int frame = 0; frame < FRAMES; frame++) {
         ID3D11DeviceContext_OMSetRenderTargets(context, 1, &colour, depth);
@@ -121,6 +124,7 @@ static void run_11(HWND window) {
         for (int strip = 0; strip < 4; strip++) {
             if (strip % 3 == 0)
                 ID3D11DeviceContext_ClearDepthStencilView(context, depth, D3D11_CLEAR_DEPTH, 1, 0);
+            ID3D11DeviceContext_OMSetDepthStencilState(context, flat_hud && strip == 3 ? untested : NULL, 0);
             ID3D11DeviceContext_VSSetConstantBuffers(context, 0, 1, &matrices[strip == 3]);
             ID3D11DeviceContext_Draw(context, 4, 4 * strip);
         }
@@ -131,6 +135,6 @@ static void run_11(HWND window) {
 int main(int count, char **arguments) {
     HWND window = CreateWindowA("static", "room", WS_POPUP | WS_VISIBLE, 0, 0, WIDTH, HEIGHT, NULL,
                                 NULL, NULL, NULL);
-    if (!strcmp(arguments[1], "11")) run_11(window);
+    if (!strncmp(arguments[1], "11", 2)) run_11(window, !strcmp(arguments[1], "11-flat"));
     else run_9(window, !strcmp(arguments[1], "9-shader"));
 }

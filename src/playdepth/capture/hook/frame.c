@@ -60,5 +60,6 @@ int pass_end(void) {
     channel_message(PASS, &pass, sizeof pass);
     if (!has_ordered_size()) return 0;
     int number = numbered++;
-    return READ_DEPTH * (number == orders.depth_pass) | READ_COLOUR * (number == orders.colour_pass);
+    return READ_DEPTH * (number == orders.depth_pass) |
+           READ_COLOUR * (number == orders.colour_pass);
 }

@@ -30,7 +30,8 @@ struct pass {
         float depth_range[2];
     } state;
     int colour, depth, source_colour, source_depth; /* a number for each image */
-    int draw_buffer, colour_bits, depth_function, zero_to_one, upper_left, top_first, draws, writes;
+    int draw_buffer, colour_bits, depth_function;
+    int zero_to_one, upper_left, top_first, turns, draws, writes;
     float sample[2]; /* where in its pixel the first sample lies */
 };
 enum action { DRAW, CLEAR, BLIT };

@@ -64,13 +64,15 @@ static void map(struct copy *copy) {
     gl.BindBuffer(GL_PIXEL_PACK_BUFFER, bound);
 }
 
-/* Give the courier the buffers that are full. Unless it must `wait`, the rest get one more frame. */
+/* Give the courier the buffers that are full. Unless it must `wait`, the rest get one more frame.
+ */
 void copies_hand_over(bool wait) {
     for (struct copy *copy = copies; copy; copy = copy->next) {
         if (copy->stage != FILLING && copy->stage != OVERDUE) continue;
         if (gl.IsSync(copy->fence)) {
             if (!wait && copy->stage == FILLING &&
-                gl.ClientWaitSync(copy->fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) == GL_TIMEOUT_EXPIRED) {
+                gl.ClientWaitSync(copy->fence, GL_SYNC_FLUSH_COMMANDS_BIT, 0) ==
+                    GL_TIMEOUT_EXPIRED) {
                 copy->stage = OVERDUE;
                 continue;
             }

@@ -15,7 +15,8 @@ static struct slot {
 static int slot_count;
 
 static struct slot *new_slot(int kind, const char *name, int location, int count) {
-    slots[slot_count] = (struct slot){kind, .location = location, .count = smaller(count, MAX_FLOATS)};
+    slots[slot_count] =
+        (struct slot){kind, .location = location, .count = smaller(count, MAX_FLOATS)};
     memcpy(slots[slot_count].name, name, strnlen(name, NAME_SIZE));
     return &slots[slot_count++];
 }
@@ -97,7 +98,8 @@ static void bind_stand_in(struct slot *slot, const float *values) {
 
 static void bind_original(struct slot *slot) {
     if (slot->size)
-        gl.BindBufferRange(GL_UNIFORM_BUFFER, slot->location, slot->buffer, slot->start, slot->size);
+        gl.BindBufferRange(GL_UNIFORM_BUFFER, slot->location, slot->buffer, slot->start,
+                           slot->size);
     else gl.BindBufferBase(GL_UNIFORM_BUFFER, slot->location, slot->buffer);
     gl.DeleteBuffers(1, &slot->stand_in);
 }

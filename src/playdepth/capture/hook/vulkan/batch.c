@@ -71,7 +71,8 @@ VkCommandBuffer batch_command_buffer(struct batch *batch) {
 
 void batch_deliver(struct batch *batch, const char *bytes, size_t size, size_t place) {
     size_t index = batch->delivery_count++;
-    batch->deliveries = resized(batch->deliveries, batch->delivery_count * sizeof *batch->deliveries);
+    batch->deliveries =
+        resized(batch->deliveries, batch->delivery_count * sizeof *batch->deliveries);
     batch->deliveries[index] = (struct delivery){bytes, size, place};
 }
 

@@ -1,8 +1,8 @@
 /* Follows what a command buffer binds and sets, to know it at each draw. */
 #include "replay.h"
 
-static void bind_sets(struct bindings *bound, VkPipelineLayout handle, uint32_t first, uint32_t count,
-                      const VkDescriptorSet *sets, const uint32_t *offsets) {
+static void bind_sets(struct bindings *bound, VkPipelineLayout handle, uint32_t first,
+                      uint32_t count, const VkDescriptorSet *sets, const uint32_t *offsets) {
     const struct pipeline_layout *layout = FIND(pipeline_layout, handle);
     for (uint32_t i = first; i < first + count && i < MAX_SETS; i++) {
         const struct set *set = FIND(set, sets[i - first]);
@@ -12,7 +12,8 @@ static void bind_sets(struct bindings *bound, VkPipelineLayout handle, uint32_t 
     }
 }
 
-static struct descriptors *pushed_set(struct bindings *bound, VkPipelineLayout handle, uint32_t index) {
+static struct descriptors *pushed_set(struct bindings *bound, VkPipelineLayout handle,
+                                      uint32_t index) {
     const struct pipeline_layout *layout = FIND(pipeline_layout, handle);
     if (layout != bound->pushed_layout) bound->pushed = layout->pushed;
     bound->pushed_layout = layout;
@@ -20,7 +21,8 @@ static struct descriptors *pushed_set(struct bindings *bound, VkPipelineLayout h
     return &bound->pushed;
 }
 
-static void push_writes(struct descriptors *set, uint32_t count, const VkWriteDescriptorSet *writes) {
+static void push_writes(struct descriptors *set, uint32_t count,
+                        const VkWriteDescriptorSet *writes) {
     for (uint32_t i = 0; i < count; i++) apply_write(set, &writes[i]);
 }
 
@@ -31,8 +33,9 @@ static void push_template(struct bindings *bound, VkPipelineLayout layout, uint3
         apply_template(pushed_set(bound, layout, index), form, data);
 }
 
-static void push_constants(struct bindings *bound, VkPipelineLayout layout, VkShaderStageFlags stages,
-                           uint32_t offset, uint32_t size, const float *values) {
+static void push_constants(struct bindings *bound, VkPipelineLayout layout,
+                           VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                           const float *values) {
     if (stages == VK_SHADER_STAGE_COMPUTE_BIT) return;
     for (int word = offset / 4; word < (offset + size) / 4 && word < PUSH_WORDS; word++) {
         bound->constants[word] = *values++;
@@ -65,7 +68,8 @@ void follow_binding(struct bindings *bound, const struct command *command) {
     ON(CmdSetDepthClipNegativeOneToOneEXT) state->negative_one_to_one = a->negativeOneToOne;
     ON(CmdSetColorBlendEnableEXT) if (!a->firstAttachment) state->blend = a->pColorBlendEnables[0];
     ON(CmdSetColorBlendEquationEXT)
-        if (!a->firstAttachment) state->destination_factor = a->pColorBlendEquations->dstColorBlendFactor;
+        if (!a->firstAttachment)
+            state->destination_factor = a->pColorBlendEquations->dstColorBlendFactor;
 #endif
     ON(CmdBindDescriptorSets)
         if (GRAPHICS)
@@ -73,10 +77,12 @@ void follow_binding(struct bindings *bound, const struct command *command) {
                       a->pDynamicOffsets);
     ON(CmdPushDescriptorSetKHR)
         if (GRAPHICS)
-            push_writes(pushed_set(bound, a->layout, a->set), a->descriptorWriteCount, a->pDescriptorWrites);
+            push_writes(pushed_set(bound, a->layout, a->set), a->descriptorWriteCount,
+                        a->pDescriptorWrites);
     ON(CmdPushDescriptorSetWithTemplateKHR)
         push_template(bound, a->layout, a->set, a->descriptorUpdateTemplate, a->pData);
-    ON(CmdPushConstants) push_constants(bound, a->layout, a->stageFlags, a->offset, a->size, a->pValues);
+    ON(CmdPushConstants)
+        push_constants(bound, a->layout, a->stageFlags, a->offset, a->size, a->pValues);
 #ifdef VK_KHR_maintenance6 /* the same four, with their arguments in a struct */
     ON(CmdBindDescriptorSets2KHR) {
         const VkBindDescriptorSetsInfoKHR *b = a->pBindDescriptorSetsInfo;
@@ -87,15 +93,18 @@ void follow_binding(struct bindings *bound, const struct command *command) {
     ON(CmdPushDescriptorSet2KHR) {
         const VkPushDescriptorSetInfoKHR *b = a->pPushDescriptorSetInfo;
         if (b->layout && b->stageFlags & VK_SHADER_STAGE_ALL_GRAPHICS)
-            push_writes(pushed_set(bound, b->layout, b->set), b->descriptorWriteCount, b->pDescriptorWrites);
+            push_writes(pushed_set(bound, b->layout, b->set), b->descriptorWriteCount,
+                        b->pDescriptorWrites);
     }
     ON(CmdPushDescriptorSetWithTemplate2KHR) {
         const VkPushDescriptorSetWithTemplateInfoKHR *b = a->pPushDescriptorSetWithTemplateInfo;
-        if (b->layout) push_template(bound, b->layout, b->set, b->descriptorUpdateTemplate, b->pData);
+        if (b->layout)
+            push_template(bound, b->layout, b->set, b->descriptorUpdateTemplate, b->pData);
     }
     ON(CmdPushConstants2KHR) {
         const VkPushConstantsInfoKHR *b = a->pPushConstantsInfo;
-        if (b->layout) push_constants(bound, b->layout, b->stageFlags, b->offset, b->size, b->pValues);
+        if (b->layout)
+            push_constants(bound, b->layout, b->stageFlags, b->offset, b->size, b->pValues);
     }
 #endif
     }

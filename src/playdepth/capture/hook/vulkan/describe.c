@@ -14,8 +14,9 @@ void end_replayed_pass(struct replay *replay) {
 static struct pass pass_on(struct replay *replay, struct state state, struct surface colour,
                            struct surface depth) {
     /* "Standard sample locations", by the logarithm of the number of samples. */
-    static const float FIRST_SAMPLE[7][2] = {
-        {0.5, 0.5}, {0.75, 0.75}, {0.375, 0.125}, {0.5625, 0.3125}, {0.5625, 0.5625}, {0.5, 0.5}, {0.5, 0.5}};
+    static const float FIRST_SAMPLE[7][2] = {{0.5, 0.5},       {0.75, 0.75},     {0.375, 0.125},
+                                             {0.5625, 0.3125}, {0.5625, 0.5625}, {0.5, 0.5},
+                                             {0.5, 0.5}};
     const float *sample = FIRST_SAMPLE[__builtin_ctz(depth.samples ?: 1)];
     end_replayed_pass(replay);
     replay->colour = colour;
@@ -32,12 +33,16 @@ void describe_draw(struct replay *replay) {
     bool flipped = view.height < 0;
     struct state state = {
         DRAW,
-        .viewport = {view.x, flipped ? view.y + view.height : view.y, view.width, abs((int)view.height)},
-        .depth_test = targets[DEPTH_TARGET].image && draw->depth_test && draw->compare != VK_COMPARE_OP_ALWAYS,
+        .viewport = {view.x, flipped ? view.y + view.height : view.y, view.width,
+                     abs((int)view.height)},
+        .depth_test = targets[DEPTH_TARGET].image && draw->depth_test &&
+                      draw->compare != VK_COMPARE_OP_ALWAYS,
         .depth_range = {view.minDepth, view.maxDepth},
     };
-    if (!state.depth_test && draw->blend) state.blend = draw->destination_factor; /* one is 1 in both */
-    struct fixups fixups = replay->bound.pipeline ? replay->bound.pipeline->fixups : (struct fixups){0};
+    /* Python only asks whether the factor is one, which is 1 in both APIs. */
+    if (!state.depth_test && draw->blend) state.blend = draw->destination_factor;
+    struct fixups fixups =
+        replay->bound.pipeline ? replay->bound.pipeline->fixups : (struct fixups){0};
     if (!pass_continues(&state)) {
         struct pass next = pass_on(replay, state, targets[COLOUR_TARGET], targets[DEPTH_TARGET]);
         next.source_colour = bound_texture(&replay->bound);
@@ -56,13 +61,17 @@ void describe_clear(struct replay *replay, struct surface depth) {
 }
 
 /* After the blit, so that the pass can be read back with its result. */
-static void describe_blit(struct replay *replay, struct surface from, struct surface to, VkRect2D box) {
+static void describe_blit(struct replay *replay, struct surface from, struct surface to,
+                          VkRect2D box, bool turns) {
     /* Making a texture's mip levels is no part of a frame. */
     if (orders.mode == SKIP || !from.image || !to.image || to.level) return;
     bool of_depth = has_depth(to.format);
-    struct state state = {BLIT, .viewport = {box.offset.x, box.offset.y, box.extent.width, box.extent.height}};
-    struct pass blit = pass_on(replay, state, of_depth ? NO_SURFACE : to, of_depth ? to : NO_SURFACE);
+    struct state state = {
+        BLIT, .viewport = {box.offset.x, box.offset.y, box.extent.width, box.extent.height}};
+    struct pass blit =
+        pass_on(replay, state, of_depth ? NO_SURFACE : to, of_depth ? to : NO_SURFACE);
     *(of_depth ? &blit.source_depth : &blit.source_colour) = from.number;
+    blit.turns = turns;
     pass_begin(blit);
     end_replayed_pass(replay);
 }
@@ -70,8 +79,8 @@ static void describe_blit(struct replay *replay, struct surface from, struct sur
 void describe_resolves(struct replay *replay) {
     const struct rendering *now = &replay->rendering;
     VkRect2D area = now->dynamic ? now->dynamic->renderArea : now->begin->renderArea;
-    describe_blit(replay, now->targets[COLOUR_TARGET], now->targets[COLOUR_RESOLVE], area);
-    describe_blit(replay, now->targets[DEPTH_TARGET], now->targets[DEPTH_RESOLVE], area);
+    describe_blit(replay, now->targets[COLOUR_TARGET], now->targets[COLOUR_RESOLVE], area, false);
+    describe_blit(replay, now->targets[DEPTH_TARGET], now->targets[DEPTH_RESOLVE], area, false);
 }
 
 static VkRect2D between(const VkOffset3D corners[2]) {
@@ -80,25 +89,29 @@ static VkRect2D between(const VkOffset3D corners[2]) {
 }
 
 /* These commands name their arguments alike, in both of their versions. */
-#define TRANSFER(name, field, box) \
+#define TRANSFER(name, field, box, turns) \
     case ID(name): { \
         __auto_type a = ((const struct name *)command->arguments) field; \
         __auto_type region = a->pRegions; \
         VkImageSubresourceLayers part = region->dstSubresource; \
         struct surface to = surface_of_image(a->dstImage, part.mipLevel, part.baseArrayLayer); \
         to.layout = a->dstImageLayout; \
-        return describe_blit(replay, surface_of_image(a->srcImage, 0, 0), to, box); \
+        return describe_blit(replay, surface_of_image(a->srcImage, 0, 0), to, box, turns); \
     }
-#define COPIED ((VkRect2D){{region->dstOffset.x, region->dstOffset.y}, {region->extent.width, region->extent.height}})
+#define DOWNWARDS(corners) (corners[0].y < corners[1].y)
+#define TURNED (DOWNWARDS(region->srcOffsets) != DOWNWARDS(region->dstOffsets))
+#define COPIED \
+    ((VkRect2D){{region->dstOffset.x, region->dstOffset.y}, \
+                {region->extent.width, region->extent.height}})
 
 void describe_transfer(struct replay *replay, const struct command *command) {
     switch (command->id) {
-    TRANSFER(CmdBlitImage, , between(region->dstOffsets))
-    TRANSFER(CmdBlitImage2, ->pBlitImageInfo, between(region->dstOffsets))
-    TRANSFER(CmdCopyImage, , COPIED)
-    TRANSFER(CmdCopyImage2, ->pCopyImageInfo, COPIED)
-    TRANSFER(CmdResolveImage, , COPIED)
-    TRANSFER(CmdResolveImage2, ->pResolveImageInfo, COPIED)
+    TRANSFER(CmdBlitImage, , between(region->dstOffsets), TURNED)
+    TRANSFER(CmdBlitImage2, ->pBlitImageInfo, between(region->dstOffsets), TURNED)
+    TRANSFER(CmdCopyImage, , COPIED, false)
+    TRANSFER(CmdCopyImage2, ->pCopyImageInfo, COPIED, false)
+    TRANSFER(CmdResolveImage, , COPIED, false)
+    TRANSFER(CmdResolveImage2, ->pResolveImageInfo, COPIED, false)
     case ID(CmdClearDepthStencilImage): {
         const struct CmdClearDepthStencilImage *clear = (const void *)command->arguments;
         if (clear->pRanges->aspectMask & VK_IMAGE_ASPECT_DEPTH_BIT)

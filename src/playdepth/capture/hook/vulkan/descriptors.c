@@ -8,7 +8,8 @@ bool holds_images(VkDescriptorType type) {
 }
 
 bool holds_buffers(VkDescriptorType type) {
-    return type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER && type <= VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
+    return type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER &&
+           type <= VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
 }
 
 bool holds_texels(VkDescriptorType type) {
@@ -33,7 +34,8 @@ size_t template_size(VkDescriptorUpdateTemplate handle) {
 /* An update that runs over the end of one binding goes on in the next, as the blocks do. */
 static int block_index(const struct descriptors *set, uint32_t binding, uint32_t element) {
     int i = 0;
-    while (i < set->count && (set->blocks[i].binding != binding || set->blocks[i].element != element))
+    while (i < set->count &&
+           (set->blocks[i].binding != binding || set->blocks[i].element != element))
         i++;
     return i;
 }
@@ -51,8 +53,10 @@ static void update(struct descriptors *set, const VkDescriptorUpdateTemplateEntr
     if (holds_buffers(type)) {
         int index = block_index(set, entry->dstBinding, entry->dstArrayElement);
         for (uint32_t i = 0; i < entry->descriptorCount && index < set->count; i++, index++)
-            memcpy(&set->blocks[index].range, data + i * entry->stride, sizeof(VkDescriptorBufferInfo));
-    } else if (holds_images(type) && type != VK_DESCRIPTOR_TYPE_SAMPLER && !entry->dstArrayElement) {
+            memcpy(&set->blocks[index].range, data + i * entry->stride,
+                   sizeof(VkDescriptorBufferInfo));
+    } else if (holds_images(type) && type != VK_DESCRIPTOR_TYPE_SAMPLER &&
+               !entry->dstArrayElement) {
         set_texture(set, entry->dstBinding, ((const VkDescriptorImageInfo *)data)->imageView);
     }
 }
@@ -62,7 +66,8 @@ void apply_write(struct descriptors *set, const VkWriteDescriptorSet *write) {
         write->dstBinding, write->dstArrayElement, write->descriptorCount, write->descriptorType,
         .stride = sizeof(VkDescriptorBufferInfo)};
     bool buffers = holds_buffers(write->descriptorType);
-    update(set, &entry, buffers ? (const char *)write->pBufferInfo : (const char *)write->pImageInfo);
+    update(set, &entry,
+           buffers ? (const char *)write->pBufferInfo : (const char *)write->pImageInfo);
 }
 
 void apply_template(struct descriptors *set, const struct update_template *form, const char *data) {
@@ -75,7 +80,8 @@ static void apply_copy(const VkCopyDescriptorSet *copy) {
     struct descriptors *to = &FIND(set, copy->dstSet)->descriptors;
     int source = block_index(from, copy->srcBinding, copy->srcArrayElement);
     int target = block_index(to, copy->dstBinding, copy->dstArrayElement);
-    for (uint32_t i = 0; i < copy->descriptorCount && source < from->count && target < to->count; i++)
+    for (uint32_t i = 0; i < copy->descriptorCount && source < from->count && target < to->count;
+         i++)
         to->blocks[target++].range = from->blocks[source++].range;
     if (from->texture && copy->srcBinding == from->texture_binding && !copy->srcArrayElement)
         set_texture(to, copy->dstBinding, from->texture);
@@ -100,7 +106,8 @@ static VkResult AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAll
                                        VkDescriptorSet *handles) {
     VkResult result = DEVICE(device)->vk.AllocateDescriptorSets(device, info, handles);
     if (result) return result;
-    struct set_pool *pool = FIND(set_pool, info->descriptorPool) ?: ADD(set_pool, info->descriptorPool, NULL);
+    struct set_pool *pool =
+        FIND(set_pool, info->descriptorPool) ?: ADD(set_pool, info->descriptorPool, NULL);
     for (uint32_t i = 0; i < info->descriptorSetCount; i++)
         ADD(set, handles[i], pool)->descriptors = FIND(set_layout, info->pSetLayouts[i])->empty;
     return result;

@@ -5,8 +5,11 @@
 
 #define UPLOADS(a) \
     for (uint32_t i = 0; i < a->regionCount; i++) \
-        *APPEND(replay, replay->uploads) = (struct upload){ \
-            a->srcBuffer, a->dstBuffer, {a->pRegions[i].srcOffset, a->pRegions[i].dstOffset, a->pRegions[i].size}}
+        *APPEND(replay, replay->uploads) = (struct upload) { \
+            a->srcBuffer, a->dstBuffer, { \
+                a->pRegions[i].srcOffset, a->pRegions[i].dstOffset, a->pRegions[i].size \
+            } \
+        }
 
 void follow_upload(struct replay *replay, const struct command *command) {
     const struct CmdCopyBuffer *copy = (const void *)command->arguments;
@@ -15,13 +18,15 @@ void follow_upload(struct replay *replay, const struct command *command) {
     if (command->id == ID(CmdCopyBuffer)) UPLOADS(copy);
     if (command->id == ID(CmdCopyBuffer2)) UPLOADS(copy2->pCopyBufferInfo);
     if (command->id == ID(CmdUpdateBuffer))
-        *APPEND(replay, replay->uploads) =
-            (struct upload){NULL, update->dstBuffer, {0, update->dstOffset, update->dataSize}, update->pData};
+        *APPEND(replay, replay->uploads) = (struct upload){
+            NULL, update->dstBuffer, {0, update->dstOffset, update->dataSize}, update->pData};
 }
 
-static void read_now(struct replay *replay, VkBuffer buffer, VkDeviceSize offset, size_t size, void *bytes) {
+static void read_now(struct replay *replay, VkBuffer buffer, VkDeviceSize offset, size_t size,
+                     void *bytes) {
     const struct vk *vk = replay->vk;
-    if (!replay->peephole) replay->peephole = scratch_buffer(replay->batch, MAX_FLOATS * sizeof(float));
+    if (!replay->peephole)
+        replay->peephole = scratch_buffer(replay->batch, MAX_FLOATS * sizeof(float));
     VkCommandBuffer out = replay->peephole ? batch_command_buffer(replay->batch) : NULL;
     if (!out) return channel_lose_frame();
     full_barrier(vk, out);
@@ -38,7 +43,8 @@ static void read_now(struct replay *replay, VkBuffer buffer, VkDeviceSize offset
 /* Draws in a row mostly share their buffers, so the last values of each slot are remembered. */
 static const float *peek(struct replay *replay, struct peeked *last, struct slot slot) {
     VkDeviceSize start = slot.offset, end = start + slot.count * sizeof(float);
-    if (last->slot.buffer != slot.buffer || last->slot.offset != start || last->slot.count != slot.count) {
+    if (last->slot.buffer != slot.buffer || last->slot.offset != start ||
+        last->slot.count != slot.count) {
         *last = (struct peeked){slot};
         read_now(replay, slot.buffer, start, end - start, last->values);
     }
@@ -59,14 +65,16 @@ static const float *peek(struct replay *replay, struct peeked *last, struct slot
 /* Rendering is paused only where a draw needs other values than the one before. */
 static void patch_buffers(struct replay *replay, patches wanted) {
     patches old = replay->patched;
-    if (old.count == wanted.count && (!old.count || !memcmp(old.items, wanted.items, old.count * sizeof *old.items)))
+    if (old.count == wanted.count &&
+        (!old.count || !memcmp(old.items, wanted.items, old.count * sizeof *old.items)))
         return;
     if (!pause_rendering(replay)) return channel_lose_frame();
     full_barrier(replay->vk, replay->out);
     for (size_t i = 0; i < old.count + wanted.count; i++) {
         const struct patch *patch = i < old.count ? &old.items[i] : &wanted.items[i - old.count];
         const float *value = i < old.count ? &patch->original : &patch->edited;
-        replay->vk->CmdUpdateBuffer(replay->out, patch->buffer, patch->offset, sizeof *value, value);
+        replay->vk->CmdUpdateBuffer(replay->out, patch->buffer, patch->offset, sizeof *value,
+                                    value);
         full_barrier(replay->vk, replay->out); /* two slots may overlap */
     }
     replay->patched = wanted;
@@ -76,13 +84,15 @@ void restore_buffers(struct replay *replay) { patch_buffers(replay, (patches){0}
 
 static void push_constant(struct replay *replay, int word, const float *value) {
     const struct bindings *bound = &replay->bound;
-    replay->vk->CmdPushConstants(replay->out, bound->pushed_by[word].layout, bound->pushed_by[word].stages,
-                                 word * sizeof *value, sizeof *value, value);
+    replay->vk->CmdPushConstants(replay->out, bound->pushed_by[word].layout,
+                                 bound->pushed_by[word].stages, word * sizeof *value, sizeof *value,
+                                 value);
 }
 
 void restore_constants(struct replay *replay) {
     for (int word = 0; replay->edited_constants; word++, replay->edited_constants >>= 1)
-        if (replay->edited_constants & 1) push_constant(replay, word, &replay->bound.constants[word]);
+        if (replay->edited_constants & 1)
+            push_constant(replay, word, &replay->bound.constants[word]);
 }
 
 void edit_draw(struct replay *replay) {
@@ -90,7 +100,8 @@ void edit_draw(struct replay *replay) {
     const float *originals[MAX_SLOTS];
     int count = bound_slots(&replay->bound, slots), index;
     for (int i = 0; i < count; i++) {
-        originals[i] = slots[i].buffer ? peek(replay, &replay->peeked[i], slots[i]) : replay->bound.constants;
+        originals[i] =
+            slots[i].buffer ? peek(replay, &replay->peeked[i], slots[i]) : replay->bound.constants;
         channel_ask_about("", originals[i], slots[i].count);
     }
     channel_ask(&pass);
@@ -103,8 +114,9 @@ void edit_draw(struct replay *replay) {
         for (int word = 0; word < slot.count; word++) {
             if (!memcmp(&values[word], &originals[index][word], sizeof(float))) continue;
             if (slot.buffer) {
-                *APPEND(replay, wanted) = (struct patch){slot.buffer, slot.offset + word * sizeof(float),
-                                                         values[word], originals[index][word]};
+                *APPEND(replay, wanted) =
+                    (struct patch){slot.buffer, slot.offset + word * sizeof(float), values[word],
+                                   originals[index][word]};
             } else if (replay->bound.pushed_by[word].layout) {
                 push_constant(replay, word, &values[word]);
                 replay->edited_constants |= 1ULL << word;

@@ -6,6 +6,7 @@
  * This header is about the game's objects; replay.h is about playing. */
 #pragma once
 #include "../hook.h"
+#include "spirv.h"
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vk_layer.h>
@@ -119,10 +120,6 @@ struct framebuffer {
     VkImageView views[];
 };
 void hook_render_passes(struct vk *hooks);
-
-/* spirv.c: what a vertex shader does to a position after the matrices. */
-struct fixups { bool flips_y, halves_z; };
-struct fixups find_fixups(const uint32_t *code, size_t words);
 
 /* pipelines.c */
 struct draw_state {

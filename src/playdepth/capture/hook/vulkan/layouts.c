@@ -9,16 +9,19 @@ static int by_binding(const void *first, const void *second) {
     return (a->binding > b->binding) - (a->binding < b->binding);
 }
 
-static VkResult CreateDescriptorSetLayout(VkDevice device, const VkDescriptorSetLayoutCreateInfo *info,
-                                          ALLOCATOR, VkDescriptorSetLayout *handle) {
+static VkResult CreateDescriptorSetLayout(VkDevice device,
+                                          const VkDescriptorSetLayoutCreateInfo *info, ALLOCATOR,
+                                          VkDescriptorSetLayout *handle) {
     VkResult result = DEVICE(device)->vk.CreateDescriptorSetLayout(device, info, allocator, handle);
     if (result) return result;
     struct set_layout *layout = ADD(set_layout, *handle, NULL);
     layout->is_pushed = info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
     struct descriptors *set = &layout->empty;
     struct arena arena = {0};
-    VkDescriptorSetLayoutBinding *each = keep(&arena, info->pBindings, info->bindingCount * sizeof *each);
-    if (each) qsort(each, info->bindingCount, sizeof *each, by_binding); /* as dynamic offsets are */
+    VkDescriptorSetLayoutBinding *each =
+        keep(&arena, info->pBindings, info->bindingCount * sizeof *each);
+    if (each)
+        qsort(each, info->bindingCount, sizeof *each, by_binding); /* as dynamic offsets are */
     for (uint32_t i = 0; i < info->bindingCount; i++, each++) {
         bool dynamic = each->descriptorType == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC;
         bool uniform = dynamic || each->descriptorType == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;

@@ -58,7 +58,8 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *wanted, ALLOCATOR, Vk
     if (info.pApplicationInfo) game = *info.pApplicationInfo;
     if (game.apiVersion < VK_API_VERSION_1_1) game.apiVersion = VK_API_VERSION_1_1; /* RESOLVING */
     info.pApplicationInfo = &game;
-    VkResult result = ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(&info, allocator, handle);
+    VkResult result =
+        ((PFN_vkCreateInstance)next(NULL, "vkCreateInstance"))(&info, allocator, handle);
     if (result) return result;
     struct instance *instance = ADD(instance, *(void **)*handle, NULL);
     instance->vk.GetInstanceProcAddr = next;
@@ -80,12 +81,14 @@ static void limit_version(uint32_t *version) {
         *version = VK_HEADER_VERSION_COMPLETE;
 }
 
-static void GetPhysicalDeviceProperties(VkPhysicalDevice physical, VkPhysicalDeviceProperties *all) {
+static void GetPhysicalDeviceProperties(VkPhysicalDevice physical,
+                                        VkPhysicalDeviceProperties *all) {
     INSTANCE(physical)->vk.GetPhysicalDeviceProperties(physical, all);
     limit_version(&all->apiVersion);
 }
 
-static void GetPhysicalDeviceProperties2(VkPhysicalDevice physical, VkPhysicalDeviceProperties2 *all) {
+static void GetPhysicalDeviceProperties2(VkPhysicalDevice physical,
+                                         VkPhysicalDeviceProperties2 *all) {
     INSTANCE(physical)->vk.GetPhysicalDeviceProperties2(physical, all);
     limit_version(&all->properties.apiVersion);
 }
@@ -99,7 +102,8 @@ static bool is_listed(const char *name, const char *const *names, uint32_t count
 static VkResult EnumerateDeviceExtensionProperties(VkPhysicalDevice physical, const char *layer,
                                                    uint32_t *count, VkExtensionProperties *shown) {
     const struct vk *vk = &INSTANCE(physical)->vk;
-    if (layer && *layer) return vk->EnumerateDeviceExtensionProperties(physical, layer, count, shown);
+    if (layer && *layer)
+        return vk->EnumerateDeviceExtensionProperties(physical, layer, count, shown);
     uint32_t total = 0, known = 0;
     VkResult result = vk->EnumerateDeviceExtensionProperties(physical, NULL, &total, NULL);
     if (result) return result;

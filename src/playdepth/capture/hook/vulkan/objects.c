@@ -44,7 +44,8 @@ void *object_find(enum kind kind, uint64_t handle) {
 }
 
 void object_remove_children(void *owner) {
-    for (struct object *parent = owner; parent && parent->children;) object_remove(parent->children);
+    for (struct object *parent = owner; parent && parent->children;)
+        object_remove(parent->children);
 }
 
 /* Call this before the driver frees the handle, which another thread could be given next. */

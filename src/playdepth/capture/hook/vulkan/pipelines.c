@@ -25,6 +25,11 @@ static bool is_dynamic(const struct pipeline *pipeline, VkDynamicState state) {
 }
 
 #define IS_FIXED(name) !is_dynamic(pipeline, VK_DYNAMIC_STATE_##name)
+#ifdef VK_EXT_extended_dynamic_state3
+#define IS_FIXED_EXT(name) IS_FIXED(name##_EXT)
+#else
+#define IS_FIXED_EXT(name) true
+#endif
 
 void apply_pipeline(struct draw_state *state, const struct pipeline *pipeline) {
     const struct draw_state *fixed = &pipeline->state;
@@ -32,9 +37,9 @@ void apply_pipeline(struct draw_state *state, const struct pipeline *pipeline) {
     if (IS_FIXED(DEPTH_TEST_ENABLE)) state->depth_test = fixed->depth_test;
     if (IS_FIXED(DEPTH_WRITE_ENABLE)) state->depth_write = fixed->depth_write;
     if (IS_FIXED(DEPTH_COMPARE_OP)) state->compare = fixed->compare;
-    if (IS_FIXED(COLOR_BLEND_ENABLE_EXT)) state->blend = fixed->blend;
-    if (IS_FIXED(COLOR_BLEND_EQUATION_EXT)) state->destination_factor = fixed->destination_factor;
-    if (IS_FIXED(DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT))
+    if (IS_FIXED_EXT(COLOR_BLEND_ENABLE)) state->blend = fixed->blend;
+    if (IS_FIXED_EXT(COLOR_BLEND_EQUATION)) state->destination_factor = fixed->destination_factor;
+    if (IS_FIXED_EXT(DEPTH_CLIP_NEGATIVE_ONE_TO_ONE))
         state->negative_one_to_one = fixed->negative_one_to_one;
 }
 
@@ -58,7 +63,8 @@ static void read_state(struct pipeline *pipeline, const VkGraphicsPipelineCreate
         const VkPipelineViewportDepthClipControlCreateInfoEXT *clip = in_chain(
             views->pNext, VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_DEPTH_CLIP_CONTROL_CREATE_INFO_EXT);
         state->negative_one_to_one = clip && clip->negativeOneToOne;
-        if (IS_FIXED(VIEWPORT) && IS_FIXED(VIEWPORT_WITH_COUNT)) state->viewport = views->pViewports[0];
+        if (IS_FIXED(VIEWPORT) && IS_FIXED(VIEWPORT_WITH_COUNT))
+            state->viewport = views->pViewports[0];
     }
     if (depth && info->pDepthStencilState) {
         state->depth_test = info->pDepthStencilState->depthTestEnable;
@@ -66,7 +72,8 @@ static void read_state(struct pipeline *pipeline, const VkGraphicsPipelineCreate
         state->compare = info->pDepthStencilState->depthCompareOp;
     }
     const VkPipelineColorBlendStateCreateInfo *blend = colour ? info->pColorBlendState : NULL;
-    if (blend && blend->attachmentCount && blend->pAttachments) {
+    bool fixed = IS_FIXED_EXT(COLOR_BLEND_ENABLE) || IS_FIXED_EXT(COLOR_BLEND_EQUATION);
+    if (blend && fixed && blend->attachmentCount && blend->pAttachments) {
         state->blend = blend->pAttachments[0].blendEnable;
         state->destination_factor = blend->pAttachments[0].dstColorBlendFactor;
     }
@@ -76,7 +83,8 @@ static void add_pipeline(VkPipeline handle, const VkGraphicsPipelineCreateInfo *
     uint32_t count = info->pDynamicState ? info->pDynamicState->dynamicStateCount : 0;
     size_t size = count * sizeof(VkDynamicState);
     struct pipeline *made = object_add(A_pipeline, (uint64_t)handle, sizeof *made + size, NULL);
-    if ((made->dynamic_count = count)) memcpy(made->dynamic, info->pDynamicState->pDynamicStates, size);
+    if ((made->dynamic_count = count))
+        memcpy(made->dynamic, info->pDynamicState->pDynamicStates, size);
     const struct pipeline_layout *layout = FIND(pipeline_layout, info->layout);
     made->sets = layout ? layout->sets : 0;
     made->pushes = layout && layout->pushes;

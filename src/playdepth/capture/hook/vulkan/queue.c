@@ -17,7 +17,8 @@ static struct queue *graphics_queue(struct device *device, VkQueue handle) {
 static void add_queue(struct device *device, VkQueue handle, uint32_t family) {
     uint32_t count = family + 1;
     VkQueueFamilyProperties families[count];
-    INSTANCE(device->physical)->vk.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
+    INSTANCE(device->physical)
+        ->vk.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
     pthread_mutex_lock(&lock);
     if (families[family].queueFlags & VK_QUEUE_GRAPHICS_BIT && !graphics_queue(device, handle)) {
         struct queue *queue = zeroed(sizeof *queue);
@@ -53,7 +54,8 @@ static void replace(struct replay *replay, places buffers) {
     if (!paints || !queue) return;
     if (incomplete || !(replay->batch = batch_begin(replay->device, queue->family)))
         return channel_lose_frame();
-    for (size_t i = 0; i < buffers.count; i++) *buffers.items[i] = replay_tape(replay, *buffers.items[i]);
+    for (size_t i = 0; i < buffers.count; i++)
+        *buffers.items[i] = replay_tape(replay, *buffers.items[i]);
 }
 
 static VkResult finish(struct replay *replay, VkResult result) {
@@ -127,8 +129,8 @@ static VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info,
 
 static VkResult AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain, uint64_t timeout,
                                     VkSemaphore semaphore, VkFence fence, uint32_t *index) {
-    return IN_REAL_TIME(
-        DEVICE(device)->vk.AcquireNextImageKHR(device, swapchain, timeout, semaphore, fence, index));
+    return IN_REAL_TIME(DEVICE(device)->vk.AcquireNextImageKHR(device, swapchain, timeout,
+                                                               semaphore, fence, index));
 }
 
 static VkResult AcquireNextImage2KHR(VkDevice device, const VkAcquireNextImageInfoKHR *info,

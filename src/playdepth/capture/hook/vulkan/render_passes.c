@@ -1,6 +1,7 @@
 /* Render passes and framebuffers. Nothing can be copied inside a render pass, so each gets two
  * twins, to leave it and to enter it again. They differ from it only in load and store operations
- * and in layouts, so the game's pipelines and framebuffers fit them ("Render Pass Compatibility"). */
+ * and in layouts, so the game's pipelines and framebuffers fit them: see "Render Pass
+ * Compatibility" in the specification. */
 #include "layer.h"
 
 #define USED(reference) ((reference) ? (reference)->attachment : VK_ATTACHMENT_UNUSED)
@@ -24,7 +25,8 @@ static void finish_2(struct render_pass *made, const VkRenderPassCreateInfo2 *in
         const VkSubpassDescriptionDepthStencilResolve *resolve = in_chain(
             info->pSubpasses[i].pNext, VK_STRUCTURE_TYPE_SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE);
         if (resolve && resolve->depthResolveMode)
-            made->subpasses[i].attachments[DEPTH_RESOLVE] = USED(resolve->pDepthStencilResolveAttachment);
+            made->subpasses[i].attachments[DEPTH_RESOLVE] =
+                USED(resolve->pDepthStencilResolveAttachment);
     }
     for (uint32_t i = 0; i < info->attachmentCount; i++) {
         VkAttachmentDescriptionStencilLayout *stencil = in_chain(
@@ -33,6 +35,7 @@ static void finish_2(struct render_pass *made, const VkRenderPassCreateInfo2 *in
     }
 }
 
+/* Both versions of the create info name their other members alike. */
 #define CREATOR(name, Info, Attachment, Subpass, finish) \
     static VkResult name(VkDevice device, const Info *wanted, ALLOCATOR, VkRenderPass *handle) { \
         const struct vk *vk = &DEVICE(device)->vk; \
@@ -53,11 +56,13 @@ static void finish_2(struct render_pass *made, const VkRenderPassCreateInfo2 *in
                                          USED(each->pDepthStencilAttachment), \
                                          USED(each->pResolveAttachments), VK_ATTACHMENT_UNUSED}}; \
             for (uint32_t j = 0; j < each->colorAttachmentCount; j++) \
-                subpass->has_colour |= each->pColorAttachments[j].attachment != VK_ATTACHMENT_UNUSED; \
+                subpass->has_colour |= \
+                    each->pColorAttachments[j].attachment != VK_ATTACHMENT_UNUSED; \
         } \
         Attachment *first = (Attachment *)info.pAttachments, *end = first + info.attachmentCount; \
         for (Attachment *each = first; each < end; each++) { \
-            made->attachments[each - first] = (struct attachment){LOADS(each->loadOp), each->finalLayout}; \
+            made->attachments[each - first] = \
+                (struct attachment){LOADS(each->loadOp), each->finalLayout}; \
             KEEP(each->storeOp); \
             KEEP(each->stencilStoreOp); \
         } \
@@ -103,7 +108,8 @@ static VkResult CreateFramebuffer(VkDevice device, const VkFramebufferCreateInfo
     arena_free(&arena);
     if (result || imageless) return result;
     size_t size = info.attachmentCount * sizeof(VkImageView);
-    struct framebuffer *made = object_add(A_framebuffer, (uint64_t)*handle, sizeof *made + size, NULL);
+    struct framebuffer *made =
+        object_add(A_framebuffer, (uint64_t)*handle, sizeof *made + size, NULL);
     if (size) memcpy(made->views, info.pAttachments, size);
     return result;
 }

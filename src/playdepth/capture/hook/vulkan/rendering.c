@@ -12,8 +12,8 @@ static void enter_subpass(struct replay *replay) {
         uint32_t index = render_pass->subpasses[now->subpass].attachments[role];
         now->targets[role] = NO_SURFACE;
         if (index == VK_ATTACHMENT_UNUSED) continue;
-        now->targets[role] =
-            surface_of_view(framebuffer ? framebuffer->views[index] : imageless->pAttachments[index]);
+        now->targets[role] = surface_of_view(framebuffer ? framebuffer->views[index]
+                                                         : imageless->pAttachments[index]);
         now->targets[role].layout = render_pass->attachments[index].final_layout;
     }
     /* An attachment is cleared by the first subpass that uses it. */
@@ -49,9 +49,10 @@ static const VkRenderingAttachmentInfo *stored(struct replay *replay, uint32_t c
 /* Nothing may come between suspended rendering and its sequel, so they become separate. */
 static void begin_dynamic(struct replay *replay, bool load) {
     VkRenderingInfo info = *replay->rendering.dynamic;
-    info.flags &= ~(VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT | VK_RENDERING_SUSPENDING_BIT |
-                    VK_RENDERING_RESUMING_BIT);
-    info.pColorAttachments = stored(replay, info.colorAttachmentCount, info.pColorAttachments, load);
+    info.flags &= ~(VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT |
+                    VK_RENDERING_SUSPENDING_BIT | VK_RENDERING_RESUMING_BIT);
+    info.pColorAttachments =
+        stored(replay, info.colorAttachmentCount, info.pColorAttachments, load);
     info.pDepthAttachment = stored(replay, 1, info.pDepthAttachment, load);
     info.pStencilAttachment = stored(replay, 1, info.pStencilAttachment, load);
     replay->vk->CmdBeginRendering(replay->out, &info);
@@ -95,7 +96,8 @@ bool pause_rendering(struct replay *replay) {
     const struct render_pass *twins = now->render_pass;
     if (!twins && !now->dynamic) return true;
     /* With multiview, a new render pass would forget all that is bound. */
-    if (now->spans || (twins ? twins->multiview || !twins->storing || !twins->resuming : now->dynamic->viewMask))
+    if (now->spans ||
+        (twins ? twins->multiview || !twins->storing || !twins->resuming : now->dynamic->viewMask))
         return false;
     leave(replay);
     return true;

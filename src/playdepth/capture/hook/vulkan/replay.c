@@ -81,6 +81,9 @@ static void play(struct replay *replay, const struct tape *tape) {
             next_subpass(replay);
             continue;
         case ID(CmdEndRenderPass): case ID(CmdEndRenderPass2): case ID(CmdEndRendering):
+#ifdef VK_EXT_fragment_density_map_offset
+        case ID(CmdEndRendering2EXT):
+#endif
             end_rendering(replay);
             continue;
         case ID(CmdClearAttachments):
@@ -88,6 +91,10 @@ static void play(struct replay *replay, const struct tape *tape) {
             break;
         case ID(CmdBeginQuery): case ID(CmdBeginQueryIndexedEXT):
         case ID(CmdBeginConditionalRenderingEXT): case ID(CmdBeginTransformFeedbackEXT):
+#ifdef VK_KHR_dynamic_rendering_local_read /* these last until rendering ends */
+        case ID(CmdSetRenderingAttachmentLocationsKHR):
+        case ID(CmdSetRenderingInputAttachmentIndicesKHR):
+#endif
             replay->rendering.spans++;
             break;
         case ID(CmdEndQuery): case ID(CmdEndQueryIndexedEXT):

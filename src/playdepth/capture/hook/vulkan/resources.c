@@ -24,27 +24,36 @@ struct surface surface_of_view(VkImageView handle) {
 
 /* A transient attachment may have no memory at all. */
 VkImageUsageFlags readable_usage(VkImageUsageFlags usage) {
-    if (!(usage & (VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT)))
+    if (!(usage &
+          (VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT)))
         return usage;
     return (usage & ~VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT) | VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
 }
 
-static VkImageCreateInfo readable_image(VkImageCreateInfo info) {
-    info.usage = readable_usage(info.usage);
-    return info;
-}
-
-static VkBufferCreateInfo readable_buffer(VkBufferCreateInfo info) {
-    /* The second eye is written into them. */
-    if (info.usage & VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT)
-        info.usage |= VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-    return info;
+/* The second eye is written into uniform buffers. False for any other buffer. */
+static bool make_editable(struct arena *arena, VkBufferCreateInfo *info) {
+    const VkFlags copying = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+#ifdef VK_KHR_maintenance5
+    VkStructureType type = VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR;
+    const VkBufferUsageFlags2CreateInfoKHR *wide = in_chain(info->pNext, type);
+    if (wide) { /* it takes the place of `usage` */
+        if (!(wide->usage & VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT)) return false;
+        info->pNext = keep_chain(arena, info->pNext);
+        if (arena->incomplete) return false;
+        ((VkBufferUsageFlags2CreateInfoKHR *)in_chain(info->pNext, type))->usage |= copying;
+        return true;
+    }
+#endif
+    if (!(info->usage & VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT)) return false;
+    info->usage |= copying;
+    return true;
 }
 
 static VkResult CreateImage(VkDevice device, const VkImageCreateInfo *wanted, ALLOCATOR,
                             VkImage *handle) {
     static _Atomic int last_number = WINDOW;
-    VkImageCreateInfo info = readable_image(*wanted);
+    VkImageCreateInfo info = *wanted;
+    info.usage = readable_usage(info.usage);
     VkResult result = DEVICE(device)->vk.CreateImage(device, &info, allocator, handle);
     if (result || info.imageType != VK_IMAGE_TYPE_2D) return result;
     ADD(image, *handle, NULL)->surface = (struct surface){
@@ -58,32 +67,45 @@ static VkResult CreateImageView(VkDevice device, const VkImageViewCreateInfo *in
     VkResult result = DEVICE(device)->vk.CreateImageView(device, info, allocator, handle);
     if (result) return result;
     VkImageSubresourceRange range = info->subresourceRange;
-    struct surface surface = surface_of_image(info->image, range.baseMipLevel, range.baseArrayLayer);
+    struct surface surface =
+        surface_of_image(info->image, range.baseMipLevel, range.baseArrayLayer);
     ADD(view, *handle, NULL)->surface = surface;
     return result;
 }
 
 static VkResult CreateBuffer(VkDevice device, const VkBufferCreateInfo *wanted, ALLOCATOR,
                              VkBuffer *handle) {
-    VkBufferCreateInfo info = readable_buffer(*wanted);
+    struct arena arena = {0};
+    VkBufferCreateInfo info = *wanted;
+    bool of_uniforms = make_editable(&arena, &info);
     VkResult result = DEVICE(device)->vk.CreateBuffer(device, &info, allocator, handle);
-    if (!result && info.usage & VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT)
-        ADD(buffer, *handle, NULL)->size = info.size;
+    if (!result && of_uniforms) ADD(buffer, *handle, NULL)->size = info.size;
+    arena_free(&arena);
     return result;
 }
 
-/* A game may ask what a resource would need before it makes one. */
-#define REQUIREMENTS(name, Query, Info, readable) \
-    static void name(VkDevice device, const Query *wanted, VkMemoryRequirements2 *needs) { \
-        Query query = *wanted; \
-        Info info = readable(*query.pCreateInfo); \
-        query.pCreateInfo = &info; \
-        DEVICE(device)->vk.name(device, &query, needs); \
-    }
-REQUIREMENTS(GetDeviceImageMemoryRequirements, VkDeviceImageMemoryRequirements, VkImageCreateInfo,
-             readable_image)
-REQUIREMENTS(GetDeviceBufferMemoryRequirements, VkDeviceBufferMemoryRequirements, VkBufferCreateInfo,
-             readable_buffer)
+/* A game may ask what an image or a buffer would need before it makes one. */
+static void GetDeviceImageMemoryRequirements(VkDevice device,
+                                             const VkDeviceImageMemoryRequirements *wanted,
+                                             VkMemoryRequirements2 *needs) {
+    VkDeviceImageMemoryRequirements query = *wanted;
+    VkImageCreateInfo info = *query.pCreateInfo;
+    info.usage = readable_usage(info.usage);
+    query.pCreateInfo = &info;
+    DEVICE(device)->vk.GetDeviceImageMemoryRequirements(device, &query, needs);
+}
+
+static void GetDeviceBufferMemoryRequirements(VkDevice device,
+                                              const VkDeviceBufferMemoryRequirements *wanted,
+                                              VkMemoryRequirements2 *needs) {
+    struct arena arena = {0};
+    VkDeviceBufferMemoryRequirements query = *wanted;
+    VkBufferCreateInfo info = *query.pCreateInfo;
+    make_editable(&arena, &info);
+    query.pCreateInfo = &info;
+    DEVICE(device)->vk.GetDeviceBufferMemoryRequirements(device, &query, needs);
+    arena_free(&arena);
+}
 
 static VkResult CreateSwapchainKHR(VkDevice device, const VkSwapchainCreateInfoKHR *wanted,
                                    ALLOCATOR, VkSwapchainKHR *handle) {

@@ -12,12 +12,13 @@ static void destroy(const struct device *device, struct scratch *scratch) {
     free(scratch);
 }
 
-static bool allocate(const struct device *device, struct scratch *scratch, VkMemoryRequirements needs,
-                     VkMemoryPropertyFlags wanted) {
+static bool allocate(const struct device *device, struct scratch *scratch,
+                     VkMemoryRequirements needs, VkMemoryPropertyFlags wanted) {
     VkPhysicalDeviceMemoryProperties memory;
     INSTANCE(device->physical)->vk.GetPhysicalDeviceMemoryProperties(device->physical, &memory);
     for (uint32_t i = 0; i < memory.memoryTypeCount; i++) {
-        if (!(needs.memoryTypeBits >> i & 1) || wanted & ~memory.memoryTypes[i].propertyFlags) continue;
+        if (!(needs.memoryTypeBits >> i & 1) || wanted & ~memory.memoryTypes[i].propertyFlags)
+            continue;
         VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, i};
         return !device->vk.AllocateMemory(device->handle, &info, NULL, &scratch->memory);
     }
@@ -26,7 +27,8 @@ static bool allocate(const struct device *device, struct scratch *scratch, VkMem
 
 static bool make_buffer(const struct device *device, struct scratch *made) {
     const struct vk *vk = &device->vk;
-    VkMemoryPropertyFlags mapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    VkMemoryPropertyFlags mapped =
+        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = made->kind.width,
                                .usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     VkMemoryRequirements needs;
@@ -43,20 +45,26 @@ static bool make_image(const struct device *device, struct scratch *made) {
     const struct vk *vk = &device->vk;
     struct scratch_kind kind = made->kind;
     bool depth = has_depth(kind.format);
-    VkImageCreateInfo info = {
-        VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO, .imageType = VK_IMAGE_TYPE_2D, .format = kind.format,
-        .extent = {kind.width, kind.height, 1}, .mipLevels = 1, .arrayLayers = 1, .samples = kind.samples,
-        .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT |
-                 (depth ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT)};
+    VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              .imageType = VK_IMAGE_TYPE_2D,
+                              .format = kind.format,
+                              .extent = {kind.width, kind.height, 1},
+                              .mipLevels = 1,
+                              .arrayLayers = 1,
+                              .samples = kind.samples,
+                              .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
+                                       VK_IMAGE_USAGE_TRANSFER_DST_BIT |
+                                       (depth ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT
+                                              : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT)};
     VkMemoryRequirements needs;
     if (vk->CreateImage(device->handle, &info, NULL, &made->image)) return false;
     vk->GetImageMemoryRequirements(device->handle, made->image, &needs);
     if (!allocate(device, made, needs, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) ||
         vk->BindImageMemory(device->handle, made->image, made->memory, 0))
         return false;
-    VkImageViewCreateInfo view = {
-        VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = made->image, .viewType = VK_IMAGE_VIEW_TYPE_2D,
-        .format = kind.format, .subresourceRange = {VK_IMAGE_ASPECT_DEPTH_BIT, 0, 1, 0, 1}};
+    VkImageViewCreateInfo view = {VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = made->image,
+                                  .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = kind.format,
+                                  .subresourceRange = {VK_IMAGE_ASPECT_DEPTH_BIT, 0, 1, 0, 1}};
     return !depth || !vk->CreateImageView(device->handle, &view, NULL, &made->view);
 }
 
@@ -78,7 +86,8 @@ struct scratch *scratch_image(struct batch *batch, struct scratch_kind kind) {
     if (!found) {
         found = zeroed(sizeof *found);
         *found = (struct scratch){kind, .next = device->scratches};
-        if (!(kind.format ? make_image : make_buffer)(device, found)) return destroy(device, found), NULL;
+        if (!(kind.format ? make_image : make_buffer)(device, found))
+            return destroy(device, found), NULL;
         device->scratches = found;
     }
     found->user = batch;

@@ -2,7 +2,7 @@
  *     position.y = -position.y;  position.z = (position.z + position.w) / 2;
  * Unnoticed, the second line would double every depth. It is found by following sums and constant
  * multiples of a vector's components, up to where they are put back into a vector. */
-#include "layer.h"
+#include "spirv.h"
 
 enum opcode {
     OP_EXT_INST = 12, OP_CONSTANT = 43, OP_LOAD = 61, OP_STORE = 62,
@@ -62,7 +62,9 @@ struct fixups find_fixups(const uint32_t *code, size_t words) {
         uint32_t last = op[length - 1];
         switch (op[0] & 0xFFFF) {
         case OP_CONSTANT: AT(2) = (struct value){true, {last}}; break;
-        case OP_ACCESS_CHAIN: AT(2) = component(AT(length).is_constant ? AT(length).index : W + 1); break;
+        case OP_ACCESS_CHAIN:
+            AT(2) = component(AT(length).is_constant ? AT(length).index : W + 1);
+            break;
         case OP_COMPOSITE_EXTRACT: AT(2) = component(last); break;
         case OP_LOAD: AT(2) = AT(3); break;
         case OP_F_NEGATE: AT(2) = scaled(AT(3), -1); break;

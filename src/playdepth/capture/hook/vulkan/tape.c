@@ -39,7 +39,8 @@ void *keep(struct arena *arena, const void *source, size_t size) {
     return size && source ? memcpy(arena_take(arena, size), source, size) : NULL;
 }
 
-void *keep_array(struct arena *arena, const void *source, size_t count, size_t stride, size_t size) {
+void *keep_array(struct arena *arena, const void *source, size_t count, size_t stride,
+                 size_t size) {
     return count ? keep(arena, source, (count - 1) * stride + size) : NULL;
 }
 

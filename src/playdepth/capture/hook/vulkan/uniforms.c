@@ -7,7 +7,9 @@ void sample_uniforms(struct replay *replay) {
     int count = bound_slots(&replay->bound, slots);
     for (int i = 0; i < count; i++) {
         if (!slots[i].buffer) channel_uniform("", replay->bound.constants, slots[i].count);
-        else *APPEND(replay, replay->samples) = (struct sample){slots[i], channel_uniform("", NULL, slots[i].count)};
+        else
+            *APPEND(replay, replay->samples) =
+                (struct sample){slots[i], channel_uniform("", NULL, slots[i].count)};
     }
 }
 
