@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from playdepth.capture import Profile, record
-from playdepth.capture.wire import Mode
+from playdepth.capture.game import FROZEN
+from playdepth.capture.wire import Mode, Readback
 from playdepth.datasets import open_dataset
 from playdepth.runtime.errors import PlaydepthError
 from tests.capture.programs.vulkan_room import build_vulkan_room
@@ -64,6 +65,7 @@ def check_camera(sample):
         "reversed block staged replayed secondary subpasses",
         "opengl offscreen imageless",
         "offscreen turned",
+        "dynamic flipped offscreen textured",
         "dynamic reversed flipped discarded block pushed",
         "dynamic suspended secondary d24 block replayed",
         "samples discarded d24 block",
@@ -77,6 +79,22 @@ def test_depth_is_exact_and_the_hud_is_gone(validated, check_room, check_right, 
     check_camera(sample)
     check_room(sample, mixed_pixels=2.5 / 180 if "samples" in words else 0)
     check_right(sample)
+
+
+@pytest.mark.parametrize("words", ["subpasses discarded", "samples", "dynamic samples suspended"])
+def test_a_pause_for_a_copy_leaves_the_players_picture_alone(validated, tmp_path, words):
+    def play(session):
+        game = session.launch(validated(f"{words} by-clock"))
+        scene = game.analyse(frame := game.frame(Mode.DESCRIBE, FROZEN))
+        last = sum(each.size == scene.depth.size for each in frame.passes) - 1
+        pictures = []
+        for depth in (-1, 0):  # the second is copied between the floor and the wall
+            game._readback = Readback(scene.depth.size, depth, last)
+            pictures.append(game.frame(Mode.DESCRIBE, FROZEN).colour[1])
+        assert (pictures[0] == (255, 0, 255, 255)).all(2).any(), "the HUD is missing"
+        np.testing.assert_array_equal(*pictures)
+
+    record(Profile("room", play), tmp_path)
 
 
 def test_direct3d_11_through_vulkan(vulkan_room, direct3d_room, check_room, check_right, tmp_path):

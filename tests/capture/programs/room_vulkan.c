@@ -10,6 +10,7 @@
  *   reversed, flipped     reversed-Z; a viewport of negative height
  *   opengl                OpenGL's matrices, which the shader converts
  *   offscreen [turned]    it draws to a 10-bit image [upside down], and blits that to the window
+ *   offscreen textured    it draws that image to the window as a texture, as DXVK does
  *   frames=N, width=N, fps=N, copies=N (of the board)
  *   resize, lose          half way, the window changes its size; the device is lost and made anew
  *   crash                 after the last frame
@@ -30,6 +31,8 @@
 #include "fragment.h"
 #include "opengl.h"
 #include "pushed.h"
+#include "sampling.h"
+#include "screen.h"
 
 #define S(name) VK_STRUCTURE_TYPE_##name
 #define CHECK(call) if (call) fprintf(stderr, "%s failed\n", #call), exit(1)
@@ -62,7 +65,13 @@ static VkDescriptorPool set_pool;
 static VkDescriptorSet set;
 static VkDescriptorUpdateTemplate update;
 static VkPipelineLayout layout;
-static VkPipeline pipelines[2]; /* the scene's and the HUD's */
+static VkPipeline pipelines[3]; /* the scene's, the HUD's and the screen's */
+static struct {
+    VkRenderPass render_pass;
+    VkDescriptorSetLayout set_layout;
+    VkPipelineLayout layout;
+    VkSampler sampler;
+} screen;
 static struct buffer uniforms, staging;
 static VkFormat colour_format, depth_format;
 static struct { VkSemaphore acquired; VkFence done; } flights[IN_FLIGHT];
@@ -72,7 +81,7 @@ static uint32_t image_count;
 static struct image depth, offscreen; /* which is multisampled, or has ten bits */
 static struct target {
     struct image window;
-    VkFramebuffer framebuffer;
+    VkFramebuffer framebuffer, screen;
     VkCommandBuffer primary, secondaries[2];
     VkSemaphore drawn;
     VkFence last_use;
@@ -188,17 +197,42 @@ static void make_layout(void) {
     else vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
+static void make_screen(void) {
+    VkAttachmentDescription2 window = {
+        S(ATTACHMENT_DESCRIPTION_2), .format = VK_FORMAT_B8G8R8A8_UNORM, 1,
+        VK_ATTACHMENT_LOAD_OP_CLEAR, .initialLayout = VK_IMAGE_LAYOUT_GENERAL,
+        VK_IMAGE_LAYOUT_GENERAL};
+    VkAttachmentReference2 used = {S(ATTACHMENT_REFERENCE_2), NULL, 0, VK_IMAGE_LAYOUT_GENERAL};
+    VkSubpassDescription2 only = {S(SUBPASS_DESCRIPTION_2), .colorAttachmentCount = 1, &used};
+    VkRenderPassCreateInfo2 info = {S(RENDER_PASS_CREATE_INFO_2), NULL, 0, 1, &window, 1, &only};
+    CHECK(vkCreateRenderPass2(device, &info, NULL, &screen.render_pass));
+    MAKE(DescriptorSetLayout, &screen.set_layout, S(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), NULL,
+         VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR, 1,
+         &(VkDescriptorSetLayoutBinding){0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1,
+                                         VK_SHADER_STAGE_FRAGMENT_BIT});
+    MAKE(PipelineLayout, &screen.layout, S(PIPELINE_LAYOUT_CREATE_INFO), NULL, 0, 1,
+         &screen.set_layout);
+    MAKE(Sampler, &screen.sampler, S(SAMPLER_CREATE_INFO));
+}
+
 static VkCompareOp nearer(void) {
     return has("reversed") ? VK_COMPARE_OP_GREATER : VK_COMPARE_OP_LESS;
 }
 
-static void make_pipeline(bool of_hud) {
-    VkShaderModule vertex, fragment;
-    MAKE(ShaderModule, &fragment, S(SHADER_MODULE_CREATE_INFO), .codeSize = sizeof FRAGMENT,
-         FRAGMENT);
-    MAKE(ShaderModule, &vertex, S(SHADER_MODULE_CREATE_INFO),
-         .codeSize = has("opengl") ? sizeof OPENGL : has("block") ? sizeof BLOCK : sizeof PUSHED,
-         has("opengl") ? OPENGL : has("block") ? BLOCK : PUSHED);
+#define SHADER(code) make_shader(code, sizeof code)
+static VkShaderModule make_shader(const uint32_t *code, size_t bytes) {
+    VkShaderModule made;
+    MAKE(ShaderModule, &made, S(SHADER_MODULE_CREATE_INFO), .codeSize = bytes, code);
+    return made;
+}
+
+static void make_pipeline(int index) {
+    bool of_hud = index == 1, of_screen = index == 2;
+    VkShaderModule fragment = of_screen ? SHADER(SAMPLING) : SHADER(FRAGMENT);
+    VkShaderModule vertex = of_screen       ? SHADER(SCREEN)
+                            : has("opengl") ? SHADER(OPENGL)
+                            : has("block")  ? SHADER(BLOCK)
+                                            : SHADER(PUSHED);
     VkPipelineShaderStageCreateInfo stages[] = {
         {S(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_VERTEX_BIT, vertex, "main"},
         {S(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = VK_SHADER_STAGE_FRAGMENT_BIT, fragment,
@@ -210,11 +244,7 @@ static void make_pipeline(bool of_hud) {
     VkPipelineRenderingCreateInfo formats = {
         S(PIPELINE_RENDERING_CREATE_INFO), NULL, 0, 1, &colour_format, depth_format};
     VkGraphicsPipelineCreateInfo info = {
-        S(GRAPHICS_PIPELINE_CREATE_INFO),
-        has("dynamic") ? &formats : NULL,
-        0,
-        2,
-        stages,
+        S(GRAPHICS_PIPELINE_CREATE_INFO), has("dynamic") ? &formats : NULL, 0, 2, stages,
         &(VkPipelineVertexInputStateCreateInfo){S(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO)},
         &(VkPipelineInputAssemblyStateCreateInfo){S(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
                                                   .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP},
@@ -235,7 +265,9 @@ static void make_pipeline(bool of_hud) {
         layout,
         has("dynamic") ? NULL : render_pass,
         of_hud && has("subpasses")};
-    CHECK(vkCreateGraphicsPipelines(device, NULL, 1, &info, NULL, &pipelines[of_hud]));
+    if (of_screen)
+        info.pNext = NULL, info.layout = screen.layout, info.renderPass = screen.render_pass;
+    CHECK(vkCreateGraphicsPipelines(device, NULL, 1, &info, NULL, &pipelines[index]));
     vkDestroyShaderModule(device, vertex, NULL);
     vkDestroyShaderModule(device, fragment, NULL);
 }
@@ -249,13 +281,8 @@ static void open_device(void) {
                                                  .synchronization2 = true,
                                                  .dynamicRendering = true};
     VkDeviceQueueCreateInfo one = {S(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, &(float){1}};
-    VkDeviceCreateInfo info = {S(DEVICE_CREATE_INFO),
-                               has("dynamic") || has("imageless") ? &features : NULL,
-                               0,
-                               1,
-                               &one,
-                               .enabledExtensionCount = 2,
-                               extensions};
+    VkDeviceCreateInfo info = {S(DEVICE_CREATE_INFO), NULL, 0, 1, &one, 0, NULL, 2, extensions};
+    if (has("dynamic") || has("imageless")) info.pNext = &features;
     CHECK(vkCreateDevice(physical, &info, NULL, &device));
     vkGetDeviceQueue(device, 0, 0, &queue);
     MAKE(CommandPool, &pool, S(COMMAND_POOL_CREATE_INFO), NULL,
@@ -265,8 +292,8 @@ static void open_device(void) {
     staging = make_buffer(VK_BUFFER_USAGE_TRANSFER_SRC_BIT);
     make_render_pass();
     make_layout();
-    make_pipeline(false);
-    make_pipeline(true);
+    if (has("textured")) make_screen();
+    for (int i = 0; i < 2 + has("textured"); i++) make_pipeline(i);
     for (int i = 0; i < IN_FLIGHT; i++) {
         MAKE(Semaphore, &flights[i].acquired, S(SEMAPHORE_CREATE_INFO));
         MAKE(Fence, &flights[i].done, S(FENCE_CREATE_INFO), NULL, VK_FENCE_CREATE_SIGNALED_BIT);
@@ -279,10 +306,14 @@ static void close_device(void) {
         vkDestroyFence(device, flights[i].done, NULL);
     }
     for (int i = 0; i < 2; i++) {
-        vkDestroyPipeline(device, pipelines[i], NULL);
         vkDestroyBuffer(device, (i ? staging : uniforms).buffer, NULL);
         vkFreeMemory(device, (i ? staging : uniforms).memory, NULL);
     }
+    for (int i = 0; i < 3; i++) vkDestroyPipeline(device, pipelines[i], NULL);
+    vkDestroySampler(device, screen.sampler, NULL);
+    vkDestroyPipelineLayout(device, screen.layout, NULL);
+    vkDestroyDescriptorSetLayout(device, screen.set_layout, NULL);
+    vkDestroyRenderPass(device, screen.render_pass, NULL);
     vkDestroyDescriptorUpdateTemplate(device, update, NULL);
     vkDestroyDescriptorPool(device, set_pool, NULL);
     vkDestroyPipelineLayout(device, layout, NULL);
@@ -324,33 +355,27 @@ static void open_swapchain(void) {
     size = window.currentExtent;
     VkFlags usage =
         VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | has("offscreen") * VK_IMAGE_USAGE_TRANSFER_DST_BIT;
-    VkSwapchainCreateInfoKHR info = {S(SWAPCHAIN_CREATE_INFO_KHR),
-                                     NULL,
-                                     0,
-                                     surface,
-                                     window.minImageCount,
-                                     VK_FORMAT_B8G8R8A8_UNORM,
-                                     0,
-                                     size,
-                                     1,
-                                     usage,
-                                     .preTransform = window.currentTransform,
-                                     VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
-                                     VK_PRESENT_MODE_FIFO_KHR};
+    VkSwapchainCreateInfoKHR info = {
+        S(SWAPCHAIN_CREATE_INFO_KHR), NULL, 0, surface, window.minImageCount,
+        VK_FORMAT_B8G8R8A8_UNORM, 0, size, 1, usage, .preTransform = window.currentTransform,
+        VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR, VK_PRESENT_MODE_FIFO_KHR};
     CHECK(vkCreateSwapchainKHR(device, &info, NULL, &swapchain));
     vkGetSwapchainImagesKHR(device, swapchain, &image_count, NULL);
     vkGetSwapchainImagesKHR(device, swapchain, &image_count, images);
     depth =
         make_image(depth_format, VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT |
                                      has("discarded") * VK_IMAGE_USAGE_TRANSIENT_ATTACHMENT_BIT);
+    VkFlags read = has("textured") ? VK_IMAGE_USAGE_SAMPLED_BIT
+                                   : has("offscreen") * VK_IMAGE_USAGE_TRANSFER_SRC_BIT;
     if (samples > 1 || has("offscreen"))
-        offscreen =
-            make_image(colour_format, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT |
-                                          has("offscreen") * VK_IMAGE_USAGE_TRANSFER_SRC_BIT);
+        offscreen = make_image(colour_format, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | read);
     for (struct target *each = targets; each < targets + image_count; each++) {
         *each = (struct target){{images[each - targets], .format = info.imageFormat, usage}};
         add_view(&each->window);
         make_framebuffer(each);
+        if (has("textured"))
+            MAKE(Framebuffer, &each->screen, S(FRAMEBUFFER_CREATE_INFO), NULL, 0,
+                 screen.render_pass, 1, &each->window.view, size.width, size.height, 1);
         MAKE(Semaphore, &each->drawn, S(SEMAPHORE_CREATE_INFO));
         VkCommandBufferAllocateInfo some = {S(COMMAND_BUFFER_ALLOCATE_INFO), NULL, pool,
                                             .commandBufferCount = 1};
@@ -364,6 +389,7 @@ static void close_swapchain(void) {
     vkDeviceWaitIdle(device);
     for (struct target *each = targets; each < targets + image_count; each++) {
         vkDestroyFramebuffer(device, each->framebuffer, NULL);
+        vkDestroyFramebuffer(device, each->screen, NULL);
         vkDestroyImageView(device, each->window.view, NULL);
         vkDestroySemaphore(device, each->drawn, NULL);
     }
@@ -513,10 +539,27 @@ static void change(VkCommandBuffer out, struct image image, VkImageLayout from, 
                                                  to, 0, 0, image.image, all_of(image)});
 }
 
+static void draw_screen(const struct target *target) {
+    VkCommandBuffer out = target->primary;
+    VkDescriptorImageInfo picture = {screen.sampler, offscreen.view, VK_IMAGE_LAYOUT_GENERAL};
+    VkWriteDescriptorSet write = {S(WRITE_DESCRIPTOR_SET), .descriptorCount = 1,
+                                  VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, &picture, (void *)1};
+    VkRenderPassBeginInfo begin = {S(RENDER_PASS_BEGIN_INFO), NULL, screen.render_pass,
+                                   target->screen, {{0}, size}, 1, &(VkClearValue){0}};
+    change(out, offscreen, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL, picture.imageLayout);
+    vkCmdBeginRenderPass2(out, &begin, &(VkSubpassBeginInfo){S(SUBPASS_BEGIN_INFO)});
+    vkCmdBindPipeline(out, VK_PIPELINE_BIND_POINT_GRAPHICS, pipelines[2]);
+    ((PFN_vkCmdPushDescriptorSetKHR)vkGetDeviceProcAddr(device, "vkCmdPushDescriptorSetKHR"))(
+        out, VK_PIPELINE_BIND_POINT_GRAPHICS, screen.layout, 0, 1, &write);
+    vkCmdDraw(out, 4, 1, 0, 0);
+    vkCmdEndRenderPass2(out, &(VkSubpassEndInfo){S(SUBPASS_END_INFO)});
+}
+
 static void record(struct target *target, const struct camera *cameras) {
     VkCommandBuffer out = target->primary;
     VkImageLayout paint = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL;
     VkImageLayout filled = has("offscreen") ? VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL : paint;
+    if (has("textured")) filled = VK_IMAGE_LAYOUT_GENERAL;
     VkDeviceSize start = (target - targets) * FRAME_SIZE;
     vkBeginCommandBuffer(out, &(VkCommandBufferBeginInfo){S(COMMAND_BUFFER_BEGIN_INFO)});
     if (has("staged"))
@@ -526,7 +569,9 @@ static void record(struct target *target, const struct camera *cameras) {
     change(out, depth, 0, VK_IMAGE_LAYOUT_DEPTH_STENCIL_ATTACHMENT_OPTIMAL);
     if (offscreen.image) change(out, offscreen, 0, paint);
     render(target, cameras);
-    if (has("offscreen")) {
+    if (has("textured")) {
+        draw_screen(target);
+    } else if (has("offscreen")) {
         VkImageSubresourceLayers part = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
         VkOffset3D end = {size.width, size.height, 1};
         VkImageBlit all = {part, {{0}, end}, part, {{0}, end}};

@@ -9,6 +9,8 @@ _SHADERS = {
     "block": ["room.vert", "-DBLOCK"],
     "opengl": ["room.vert", "-DOPENGL"],
     "fragment": ["room.frag"],
+    "screen": ["screen.vert"],
+    "sampling": ["screen.frag"],
 }
 
 

@@ -34,7 +34,8 @@ static void read_now(struct replay *replay, VkBuffer buffer, VkDeviceSize offset
     full_barrier(vk, out);
     vk->EndCommandBuffer(out);
     VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, &out};
-    if (vk->QueueSubmit(replay->queue, 1, &submit, NULL) || vk->QueueWaitIdle(replay->queue))
+    if (vk->QueueSubmit(replay->queue, 1, &submit, NULL) ||
+        IN_REAL_TIME(vk->QueueWaitIdle(replay->queue)))
         channel_lose_frame();
     replay->batch->buffers_used--;
     memcpy(bytes, replay->peephole->bytes, size);

@@ -209,6 +209,17 @@ struct tape *tape_of(VkCommandBuffer handle);
 void *tape_add(struct tape *tape, size_t id, player *play, size_t size);
 void hook_tapes(struct vk *hooks);
 
+/* waits.c */
+#define IN_REAL_TIME(call) \
+    ({ \
+        bool was = on_render_thread; \
+        on_render_thread = false; \
+        VkResult result = call; \
+        on_render_thread = was; \
+        result; \
+    })
+void hook_waits(struct vk *hooks);
+
 /* queue.c */
 void before_device_ends(struct device *device);
 void hook_queues(struct vk *hooks);

@@ -187,8 +187,8 @@ static void hook_loader(struct vk *hooks) {
 EXPORT VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface) {
     if (interface->loaderLayerInterfaceVersion < 2) return VK_ERROR_INITIALIZATION_FAILED;
     void (*parts[])(struct vk *) = {
-        hook_loader,  hook_resources,   hook_render_passes, hook_pipelines, hook_layouts,
-        hook_tapes,   hook_descriptors, hook_commands,      hook_queues};
+        hook_loader,      hook_resources, hook_render_passes, hook_pipelines, hook_layouts,
+        hook_descriptors, hook_tapes,     hook_commands,      hook_queues,    hook_waits};
     for (int i = 0; i < COUNT(parts); i++) parts[i](&hooks);
     interface->loaderLayerInterfaceVersion = 2;
     interface->pfnGetInstanceProcAddr = GetInstanceProcAddr;

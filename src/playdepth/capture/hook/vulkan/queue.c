@@ -62,7 +62,8 @@ static VkResult finish(struct replay *replay, VkResult result) {
     frame_has_batches |= replay->batch != NULL;
     if (replay->batch) batch_end(replay->batch, replay->queue, !result);
     /* The game may write to its uniforms again only once they are restored. */
-    if (replay->batch && orders.mode == EDIT) replay->vk->QueueWaitIdle(replay->queue);
+    if (replay->batch && orders.mode == EDIT)
+        IN_REAL_TIME(replay->vk->QueueWaitIdle(replay->queue));
     arena_free(&replay->arena);
     pthread_mutex_unlock(&lock);
     return result;
@@ -91,16 +92,6 @@ static VkResult finish(struct replay *replay, VkResult result) {
 SUBMITTER(QueueSubmit, VkSubmitInfo, commandBufferCount, pCommandBuffers, )
 SUBMITTER(QueueSubmit2, VkSubmitInfo2, commandBufferInfoCount, pCommandBufferInfos, .commandBuffer)
 
-/* A driver turns a timeout into a time of day for the kernel, so it must see the real clock. */
-#define IN_REAL_TIME(call) \
-    ({ \
-        bool was = on_render_thread; \
-        on_render_thread = false; \
-        VkResult result = call; \
-        on_render_thread = was; \
-        result; \
-    })
-
 static void next_frame(void) {
     frame_end();
     frame_has_batches = false;
@@ -116,31 +107,6 @@ static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info) {
     }
     pthread_mutex_unlock(&lock);
     return IN_REAL_TIME(DEVICE(queue)->vk.QueuePresentKHR(queue, info));
-}
-
-static VkResult WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all,
-                              uint64_t timeout) {
-    return IN_REAL_TIME(DEVICE(device)->vk.WaitForFences(device, count, fences, all, timeout));
-}
-
-static VkResult WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info, uint64_t timeout) {
-    return IN_REAL_TIME(DEVICE(device)->vk.WaitSemaphores(device, info, timeout));
-}
-
-static VkResult AcquireNextImageKHR(VkDevice device, VkSwapchainKHR swapchain, uint64_t timeout,
-                                    VkSemaphore semaphore, VkFence fence, uint32_t *index) {
-    return IN_REAL_TIME(DEVICE(device)->vk.AcquireNextImageKHR(device, swapchain, timeout,
-                                                               semaphore, fence, index));
-}
-
-static VkResult AcquireNextImage2KHR(VkDevice device, const VkAcquireNextImageInfoKHR *info,
-                                     uint32_t *index) {
-    return IN_REAL_TIME(DEVICE(device)->vk.AcquireNextImage2KHR(device, info, index));
-}
-
-static VkResult WaitForPresentKHR(VkDevice device, VkSwapchainKHR swapchain, uint64_t id,
-                                  uint64_t timeout) {
-    return IN_REAL_TIME(DEVICE(device)->vk.WaitForPresentKHR(device, swapchain, id, timeout));
 }
 
 /* A frame that was never presented is given up. All earlier ones are delivered. */
@@ -162,6 +128,4 @@ void before_device_ends(struct device *device) {
 void hook_queues(struct vk *hooks) {
     HOOK(GetDeviceQueue), HOOK(GetDeviceQueue2);
     HOOK(QueueSubmit), HOOK(QueueSubmit2), HOOK(QueuePresentKHR);
-    HOOK(WaitForFences), HOOK(WaitSemaphores), HOOK(WaitForPresentKHR);
-    HOOK(AcquireNextImageKHR), HOOK(AcquireNextImage2KHR);
 }
