@@ -98,9 +98,9 @@ def timed_run(command: list[str], *, captured: bool) -> tuple[float, float, floa
 def hold_rows():
     """The tests' room at 640x360 and a cap. OpenGL's driver copies on the game's thread."""
     with tempfile.TemporaryDirectory() as folder:
-        vulkan = f"block width=640 fps={CAP} frames={CAPPED_FRAMES} copies={DRAWS} timed".split()
+        vulkan = f"block width=640 fps={CAP} frames={CAPPED_FRAMES} draws={DRAWS} timed".split()
         vulkan.insert(0, build_vulkan_room(Path(folder)))
-        opengl = f"forward --size 640 360 --fps {CAP} --frames {CAPPED_FRAMES} --copies {DRAWS}"
+        opengl = f"forward --size 640 360 --fps {CAP} --frames {CAPPED_FRAMES} --draws {DRAWS}"
         opengl = [sys.executable, room.__file__, *opengl.split(), "--by-frame", "--timed"]
         for api, command, copying in (("OpenGL", opengl, ["--read"]), ("Vulkan", vulkan, [])):
             alone = timed_run(command, captured=False)

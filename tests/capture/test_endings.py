@@ -52,6 +52,15 @@ def test_a_game_that_fails(room, survivors, tmp_path, ending, message):
     assert not survivors()
 
 
+def test_a_resize_costs_no_earlier_frame(room, check_room, tmp_path):
+    game = room("legacy", "--by-frame", "--frames", 20, "--resize")
+    record(game, tmp_path, interval=0, checks=False)
+    samples = list(open_dataset(tmp_path))
+    assert [each.depth.shape for each in samples].count((180, 320)) == 9  # of the first ten
+    assert samples[-1].depth.shape == (160, 240)
+    check_room(samples[-1])
+
+
 def test_quitting_ends_a_recording_and_a_rerun_adds_only_new_views(room, tmp_path):
     first = record(room("legacy", "--by-frame", "--frames", 5), tmp_path, interval=0)
     again = record(room("legacy", "--by-frame", "--frames", 7), tmp_path, interval=0)

@@ -73,7 +73,7 @@ def check_camera(sample):
     ],
 )
 def test_depth_is_exact_and_the_hud_is_gone(validated, check_room, check_right, tmp_path, words):
-    report = record(validated(f"{words} by-clock frames=9"), tmp_path, stereo=True, baseline=0.5)
+    report = record(validated(f"{words} by-clock frames=10"), tmp_path, stereo=True, baseline=0.5)
     assert report.added == {"scale": 1}
     sample = open_dataset(tmp_path)[0]
     check_camera(sample)
@@ -164,7 +164,11 @@ def test_the_clock_steps_with_drawing_skipped(validated, tmp_path):
     assert after - before == 3
 
 
-def test_without_the_headers_only_vulkan_games_are_told(room, vulkan_room, tmp_path, monkeypatch):
+@pytest.mark.parametrize("too_old", [False, True], ids=["missing", "too old"])
+def test_only_vulkan_games_need_the_headers(room, vulkan_room, tmp_path, monkeypatch, too_old):
+    if too_old:
+        (registry := tmp_path / "share/vulkan/registry").mkdir(parents=True)
+        (registry / "vk.xml").write_text("<registry/>")
     monkeypatch.setenv("VULKAN_SDK", str(tmp_path))
     assert record(room("legacy"), tmp_path / "opengl", count=1).frames == 1
     with pytest.raises(PlaydepthError, match="apt install libvulkan-dev"):

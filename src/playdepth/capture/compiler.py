@@ -22,7 +22,10 @@ FLAGS = ("-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread", "-Wl,-Bsy
 
 _VULKAN_PREFIXES = ("/usr/local", "/usr")
 _REGISTRY = "share/vulkan/registry/vk.xml"
-_GET_HEADERS = "apt install libvulkan-dev (elsewhere, vulkan-headers), or set VULKAN_SDK"
+_GET_HEADERS = (
+    "A Vulkan game needs the headers of Vulkan 1.3 or later: apt install libvulkan-dev "
+    "(elsewhere, vulkan-headers), or set VULKAN_SDK."
+)
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,18 @@ def build_hook() -> Hook:
             "and read them with: playdepth import"
         )
     prefixes = [sdk] if (sdk := os.environ.get("VULKAN_SDK")) else _VULKAN_PREFIXES
-    vulkan = next((each for each in map(Path, prefixes) if (each / _REGISTRY).is_file()), None)
+    vulkan = next(filter(_has_vulkan, map(Path, prefixes)), None)
     if vulkan is None:
-        return Hook(_library(None), f"A Vulkan game needs Vulkan's headers: {_GET_HEADERS}.")
+        return Hook(_library(None), _GET_HEADERS)
     try:
         return Hook(_library(vulkan))
     except PlaydepthError as error:  # OpenGL games are captured all the same
-        cause = str(error).splitlines()[0]
-        advice = f"A Vulkan game needs headers of Vulkan 1.3 or later: {_GET_HEADERS}. {cause}"
-        return Hook(_library(None), advice)
+        return Hook(_library(None), f"There is no Vulkan layer: {str(error).splitlines()[0]}")
+
+
+def _has_vulkan(prefix: Path) -> bool:
+    registry = prefix / _REGISTRY
+    return registry.is_file() and b"VK_VERSION_1_3" in registry.read_bytes()
 
 
 def _library(vulkan: Path | None) -> Path:

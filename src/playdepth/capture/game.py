@@ -163,7 +163,7 @@ class Game:
 
     def _connect(self) -> Link:
         """Wait for the end of the game's first frame."""
-        start = time.monotonic()
+        start, advised = time.monotonic(), not self._vulkan_advice
         while not self._link:
             waited = time.monotonic() - start
             if select.select([self._listener], [], [], 0.05)[0]:
@@ -175,7 +175,8 @@ class Game:
                 raise GameEnded(ending.strip(), cleanly=status == 0)
             elif waited > self._timeout:
                 raise self._hung()
-            elif self._vulkan_advice and waited < _SECONDS_TO_ADVICE <= time.monotonic() - start:
+            elif waited > _SECONDS_TO_ADVICE and not advised:
+                advised = True
                 logging.getLogger(__name__).warning("No OpenGL frame yet. %s", self._vulkan_advice)
         return self._link
 

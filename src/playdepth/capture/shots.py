@@ -39,6 +39,7 @@ def watch_with_pauses(
 ) -> Iterator[Shot | Drop]:
     """A shot every `interval` seconds. The game stays frozen while a shot is in use."""
     while True:
+        game.frame(Mode.PLAY, FROZEN)  # many games draw the state of the frame before
         yield take(game, metres_per_unit)
         due = time.monotonic() + interval
         game.frame(Mode.PLAY, None)

@@ -136,8 +136,7 @@ class Core:
         for rectangle in rectangles:
             for name, vector in zip(("corner", "across", "up", "colour"), rectangle, strict=True):
                 gl.glUniform3f(gl.glGetUniformLocation(program, name), *vector)
-            for _ in range(self.options.copies if rectangle is BOARD else 1):
-                gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+            gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
 
     def read_back(self):
         """The driver's own copy, which any capture must pay for."""
@@ -154,6 +153,8 @@ class Core:
             mixer = np.eye(4) + np.eye(4)[::-1] / 2
             to_clip, view = to_clip @ mixer, np.linalg.inv(mixer) @ view
         self.rectangles((FLOOR, WALL, BOARD), to_clip, view, 0.25 if deferred else 1.0)
+        for _ in range(self.options.draws):
+            gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 2)
         if self.options.read:
             self.read_back()
         gl.glDisable(gl.GL_DEPTH_TEST)
@@ -177,8 +178,9 @@ def main():
     parser.add_argument("--frames", type=int, default=10**9)
     parser.add_argument("--then", choices=["quit", "crash", "hang"], default="quit")
     parser.add_argument("--by-frame", action="store_true", help="move by frames, not by the clock")
+    parser.add_argument("--resize", action="store_true", help="half way")
     parser.add_argument("--fps", type=int, default=1000)
-    parser.add_argument("--copies", type=int, default=1, help="of the board")
+    parser.add_argument("--draws", type=int, default=0, help="more, of nothing")
     parser.add_argument("--read", action="store_true", help="read each frame back")
     parser.add_argument("--timed", action="store_true", help="as room_vulkan.c does")
     options = parser.parse_args()
@@ -202,6 +204,10 @@ def main():
     to_clip = projection(options.size[0] / options.size[1], options.style == "reversed")
     start = due = time.monotonic()
     for frame in range(options.frames):
+        if options.resize and frame == options.frames // 2:
+            glfw.set_window_size(window, 240, 160)
+            GL.glViewport(0, 0, 240, 160)
+            to_clip = projection(240 / 160, options.style == "reversed")
         now, view = time.monotonic(), np.eye(4)
         view[0, 3] = -((0.31 * frame if options.by_frame else SPEED * (now - start)) % 4)
         draw(GL, to_clip, view)

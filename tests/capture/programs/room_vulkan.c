@@ -11,7 +11,7 @@
  *   opengl                OpenGL's matrices, which the shader converts
  *   offscreen [turned]    it draws to a 10-bit image [upside down], and blits that to the window
  *   offscreen textured    it draws that image to the window as a texture, as DXVK does
- *   frames=N, width=N, fps=N, copies=N (of the board)
+ *   frames=N, width=N, fps=N, draws=N (more, of nothing)
  *   resize, lose          half way, the window changes its size; the device is lost and made anew
  *   crash                 after the last frame
  *   timed                 print each frame's start and end, and the thread's CPU time by then
@@ -444,8 +444,8 @@ static void draw(VkCommandBuffer out, const struct target *target, const struct 
     if (hud)
         vkCmdClearAttachments(out, 1, &(VkClearAttachment){VK_IMAGE_ASPECT_DEPTH_BIT}, 1,
                               &(VkClearRect){{{0}, size}, 0, 1});
-    for (int i = 0, count = hud ? 1 : 2 + number("copies=", 1); i < count; i++)
-        vkCmdDraw(out, 4, 1, 0, hud ? 3 : i < 2 ? i : 2);
+    for (int i = hud ? 3 : 0; i < 3 + hud; i++) vkCmdDraw(out, 4, 1, 0, i);
+    for (int i = hud ? 0 : number("draws=", 0); i > 0; i--) vkCmdDraw(out, 2, 1, 0, 0);
 }
 
 static void draw_part(const struct target *target, const struct camera *cameras, bool hud,
