@@ -37,8 +37,10 @@ def score(sample):
     both = np.abs(there - disparity) < 1
     ideal = cv2.remap(sample.left, columns, rows, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
     view = result.view(right=rig.baseline)
-    everywhere = np.ones_like(both)
-    cases = (view, both), (ideal, both), (view, everywhere)
+    window = np.ones((5, 5), np.uint8)
+    smooth = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, window) < 1
+    inner = smooth & (cv2.erode(both.view(np.uint8), window) > 0)
+    cases = (view, both), (ideal, both), (view, inner), (view, np.ones_like(both))
     return [psnr(picture, sample.right, where) for picture, where in cases]
 
 
@@ -46,8 +48,7 @@ def right_views():
     for scene in SCENES:
         settings = Settings(mix={scene: 1}, views=1)
         scores = np.array([score(render_frame(settings, index)) for index in range(PAIRS)])
-        ours, ideal, whole = scores.mean(axis=0)
-        yield scene, *(f"{each:.1f}" for each in (ours, scores[:, 0].min(), ideal, whole))
+        yield scene, *(f"{each:.1f}" for each in (*scores.mean(axis=0), scores[:, 0].min()))
 
 
 def coverage(result):
@@ -72,15 +73,17 @@ def clip_seconds(photo):
 
 
 def main() -> None:
-    print_table(["PSNR, dB", "both see", "worst pair", "ideal", "all pixels"], right_views())
+    headings = "both see", "plain look-up", "off outlines", "all pixels", "both see, worst pair"
+    print_table(["PSNR, dB", *headings], right_views())
     photos = sorted((DATA / "photos").glob("*.*g"))
-    model = playdepth.load("dino")
-    worst = np.min([list(coverage(model.predict(photo))) for photo in photos], axis=0)
-    names = "`mesh.glb`", "without its backdrop", "`--no-fill`"
-    rows = zip(names, worst.reshape(-1, 2), strict=True)
+    model, shares = playdepth.load("dino"), {False: [], True: []}
+    for result in map(model.predict, photos):
+        shares[bool(np.isinf(result.depth).any())].append(list(coverage(result)))
+    worst = np.hstack([np.min(each, axis=0).reshape(-1, 2) for each in shares.values()])
+    rows = zip(("`mesh.glb`", "less its backdrop", "`--no-fill`"), worst, strict=True)
     print_table(
-        [f"covered, worst of {len(photos)} photos", "own camera", "at 10 degrees"],
-        ([name, *(f"{share:.2%}" for share in shares)] for name, shares in rows),
+        ["covered, at worst", "no sky: own camera", "10 degrees", "sky: own camera", "10 degrees"],
+        ([name, *(f"{share:.2%}" for share in row)] for name, row in rows),
     )
     clip = f"{clip_seconds(photos[0]):.1f}"
     print_table(["whole command", "seconds"], [["`parallax.mp4`, 5 s of 1920x1080", clip]])
