@@ -26,7 +26,8 @@ Save = Annotated[
     typer.Option(
         metavar="LAYER.EXT",
         help="What to write, repeatable: depth.npy|exr|png, inverse.png, disparity.pfm|npy|png, "
-        "points.ply|glb, mesh.ply|glb, confidence.png, normals.png, preview.png|mp4, image.png, "
+        "points.ply|glb|pcd, mesh.ply|glb, confidence.png, normals.png, preview.png|mp4, "
+        "image.png, scan.csv, ground.json, occupancy.yaml, topics.mcap, times.csv, "
         "info.json, grey.png|mp4, sky.png, parallax.mp4, stereo.jpg|mp4, anaglyph.png.",
     ),
 ]

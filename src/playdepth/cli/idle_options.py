@@ -5,6 +5,7 @@ from playdepth.outputs.recording import STILLS_ONLY
 from playdepth.results.layers import FILTERED, LAYERS
 from playdepth.runtime.errors import InputError
 from playdepth.sources.addresses import Live
+from playdepth.sources.bag import Bag
 from playdepth.sources.image_sequence import ImageSequence
 
 
@@ -20,7 +21,7 @@ def refuse_idle_options(
     whole = next((layer for layer in job.layers if layer not in LAYERS), None)
     unfiltered = job.layers and not any(layer.startswith(FILTERED) for layer in job.layers)
     videos = all(item.kind.is_sequence for item in items)
-    usual = ["preview.png"] if videos or how.views == 2 else ["preview.png", "mesh.glb"]
+    usual = ["preview.png"] + ([] if videos else ["points.ply" if how.views == 2 else "mesh.glb"])
     job.layer_options.refuse_idle(job.layers or usual)
     # The option, whether it is idle, and why.
     rules = [
@@ -56,6 +57,11 @@ def refuse_idle_options(
             "--min-confidence",
             job.layer_options.min_confidence is not None and unfiltered and not as_json,
             f"on {' and '.join(job.layers)}. It filters depth, points and meshes",
+        ),
+        (
+            "--topics",
+            how.topics and not any(item.kind is Bag for item in items),
+            "without a bag. Leave it out",
         ),
         ("--workers", workers > 1 and ray, "beside --ray, which has its own. Leave it out"),
         ("--workers", workers > 1 and not batch.resumes, "on one input. Leave it out"),

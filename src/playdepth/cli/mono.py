@@ -7,6 +7,7 @@ import typer
 
 from playdepth.cli import depth_jobs as shared
 from playdepth.cli import picture_options as pictures
+from playdepth.cli import robot_options as robots
 from playdepth.runtime.errors import InputError
 
 _METRES = "Metres"
@@ -17,7 +18,9 @@ def command(
     context: typer.Context,
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="Photos, videos, folders, camera:0 or a URL."),
+        typer.Argument(
+            metavar="INPUT...", help="Photos, videos, bags, folders, camera:0 or a URL."
+        ),
     ],
     model: Annotated[
         str | None,
@@ -76,6 +79,11 @@ def command(
     eye_distance: pictures.EyeDistance = None,
     motion: pictures.Motion = None,
     seconds: pictures.Seconds = None,
+    topics: robots.Topics = None,
+    heights: robots.Heights = None,
+    max_range: robots.MaxRange = None,
+    voxel: robots.Voxel = None,
+    mounting: robots.Mounting = None,
     threads: shared.Threads = None,
     as_json: shared.AsJson = False,
     sequence: shared.Sequence = False,
@@ -104,7 +112,7 @@ def command(
         length = (x1, y1), (x2, y2), metres
     job = Job(
         str(depth or model or DEFAULT_MONO),
-        Reading(views=1, fov=fov),
+        Reading(views=1, fov=fov, topics=robots.topics_from(topics)),
         folder=output,
         options=shared.given(threads=threads, encoder=encoder and encoder.absolute()),
         layers=tuple(save or ()),

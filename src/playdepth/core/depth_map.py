@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from playdepth.geometry import Camera, Kind, Rig
 from playdepth.geometry.arrays import Image, Map, Mask, Matrix
 from playdepth.geometry.surface import MAX_TRIANGLES, Mesh, PointCloud, Steps, lift, triangulate
+from playdepth.geometry.thinning import thinned
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 
@@ -88,15 +89,22 @@ class DepthMap:
             keep &= self.confidence >= min_confidence
         return keep
 
-    def points(self, *, min_confidence: float | None = None) -> PointCloud:
+    def points(
+        self,
+        *,
+        min_confidence: float | None = None,
+        max_range: float | None = None,
+        voxel: float | None = None,
+    ) -> PointCloud:
         """The `trusted` pixels as a cloud, without those that hang between two surfaces.
 
         Its `notes` say what was assumed. A `min_confidence` of 0 keeps every pixel with depth.
+        `max_range` is the farthest from the camera. `voxel` keeps the mean of each cube that wide.
         """
         keep = self.trusted(min_confidence)
         if min_confidence != 0:
             keep &= ~self._steps().flying()
-        return self._cloud(np.flatnonzero(keep))
+        return thinned(self._cloud(np.flatnonzero(keep)), max_range, voxel)
 
     def mesh(
         self, *, min_confidence: float | None = None, max_triangles: int = MAX_TRIANGLES

@@ -8,10 +8,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from playdepth.formats.ros.map_server import prepare_for_name
+from playdepth.formats.ros.storage import BrokenBagError
 from playdepth.outputs.sequence import SequenceFiles, reserve
 from playdepth.outputs.writer import Target
 from playdepth.results.layers import LAYERS, VIDEO_PREVIEW, Layers, check_layers, summary
 from playdepth.results.options import Options
+from playdepth.results.robot import MAP_YAML
 from playdepth.results.saving import default_layers, fit_layers
 from playdepth.runtime.atomic import drafting
 from playdepth.runtime.errors import InputError
@@ -38,7 +41,8 @@ def record(
     """Write each frame's `layers`, or the usual ones, and publish them under `claim`.
 
     A file's outputs appear when it is done. A live recording takes its name first, its frames
-    appear as they come, and Ctrl-C ends it in good order.
+    appear as they come, and Ctrl-C ends it in good order. A bag that breaks off gives its whole
+    frames, and then an error.
     """
     options = options or Options()
     if source.is_sequence and set(layers) == {STILLS_ONLY}:
@@ -67,14 +71,19 @@ def record(
                         if progress:
                             progress(done, source.length)
                 except (KeyboardInterrupt, InputError) as error:
-                    if not source.live:
+                    if not (source.live or isinstance(error, BrokenBagError)):
                         raise
                     failure = error
                 facts = files.finish()
+            if isinstance(failure, BrokenBagError):
+                # With no recipe, the next run does not take it for finished.
+                stem = claim.folder / replace(claim, recipe=None).publish(draft, facts).name
             if isinstance(failure, InputError):
                 saved = f"The {facts['frames']} frames before that were saved as {stem}.*"
                 raise InputError(f"{failure} {saved}")
-            return reserved._replace(facts=facts) if reserved else claim.publish(draft, facts)
+            if reserved:
+                return reserved._replace(facts=facts)
+            return claim.publish(draft, facts, before_renaming={MAP_YAML: prepare_for_name})
 
 
 def _show_life(draft: Path) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from playdepth.core.depth_map import Status
 from playdepth.outputs.frame_files import FrameFiles, Png16Frames
 from playdepth.outputs.shots import GreyFrames, GreyVideo, InverseFrames, PreviewVideo, StereoVideo
+from playdepth.outputs.topics import Times, TopicsBag
 from playdepth.outputs.writer import Target, Writer
 from playdepth.results.layers import LAYERS, VIDEO_PREVIEW, Layers, summary, write_json
 from playdepth.runtime.threads import for_each
@@ -25,6 +26,8 @@ WRITERS: dict[str, type[Writer]] = {
     "grey.mp4": GreyVideo,
     "stereo.mp4": StereoVideo,
     VIDEO_PREVIEW: PreviewVideo,
+    "topics.mcap": TopicsBag,
+    "times.csv": Times,
 }
 OUTPUTS = list(LAYERS | WRITERS)
 """What `--save` takes."""

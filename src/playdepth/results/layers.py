@@ -13,6 +13,7 @@ from playdepth.core.depth_map import DepthMap, Status
 from playdepth.formats import maps, plots
 from playdepth.formats.images import encode_image, shrunk
 from playdepth.formats.meshes import write_glb, write_ply
+from playdepth.formats.pcd import write_pcd
 from playdepth.formats.plots import Span
 from playdepth.formats.png import write_png
 from playdepth.formats.tone import Tone, solid_sample, write_grey
@@ -21,6 +22,7 @@ from playdepth.geometry.arrays import Grey, Image, Map
 from playdepth.geometry.surface import MAX_TRIANGLES, Mesh, PointCloud
 from playdepth.results.options import Options
 from playdepth.results.overflow import KITTI_STEPS, MILLIMETRES, Loss
+from playdepth.results.robot import GROUND_LAYERS, Surroundings, check_metres
 from playdepth.runtime.atomic import replacing
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
@@ -89,9 +91,17 @@ class Layers:
         span = self.fixed(plots.value_range(nearness))
         return np.vstack([plots.colorize(nearness, span), self.colour_bar(nearness.shape[1], span)])
 
-    @property
+    @cached_property
     def points(self) -> PointCloud:
-        return self.result.points(min_confidence=self.options.min_confidence)
+        options = self.options
+        return self.result.points(
+            min_confidence=options.min_confidence, max_range=options.max_range, voxel=options.voxel
+        )
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        options = self.options
+        return Surroundings(self.result, options.heights, options.max_range, options.mounting)
 
     @property
     def mesh(self) -> Mesh:
@@ -217,6 +227,7 @@ LAYERS: dict[str, Callable[[Path, Layers], None]] = {
     "disparity.png": lambda path, of: maps.write_png16(path, of.disparity, scale=KITTI_STEPS),
     "points.ply": lambda path, of: write_ply(path, of.points),
     "points.glb": lambda path, of: write_glb(path, of.points),
+    "points.pcd": lambda path, of: write_pcd(path, of.points),
     "mesh.ply": lambda path, of: write_ply(path, of.mesh),
     "mesh.glb": lambda path, of: write_glb(path, of.scene),
     "confidence.png": lambda path, of: write_png(path, of.confidence()),
@@ -224,6 +235,10 @@ LAYERS: dict[str, Callable[[Path, Layers], None]] = {
     "preview.png": lambda path, of: write_png(path, of.preview()),
     "image.png": lambda path, of: write_png(path, of.result.image),
     "info.json": lambda path, of: write_json(path, of.info()),
+    "ground.json": lambda path, of: write_json(path, of.surroundings.ground_facts()),
+    "scan.csv": lambda path, of: of.surroundings.write_scan(path),
+    "occupancy.yaml": lambda path, of: of.surroundings.write_map_yaml(path),
+    "occupancy.pgm": lambda path, of: of.surroundings.write_map_image(path),
     "grey.png": lambda path, of: of.write_grey(path),
     "sky.png": lambda path, of: write_png(path, of.sky()),
     "parallax.mp4": lambda path, of: of.write_parallax(path),
@@ -232,13 +247,15 @@ LAYERS: dict[str, Callable[[Path, Layers], None]] = {
 }
 
 VIDEO_PREVIEW = "preview.mp4"
-FILTERED = ("depth", "points", "mesh", "info")
+FILTERED = ("depth", "points", "mesh", "info", "topics")
 """The layers that `min_confidence` changes."""
 
 
 def check_layers(result: DepthMap, layers: Iterable[str]) -> None:
     """Refuse a layer that this result cannot fill truthfully."""
     for layer in layers:
+        if layer in GROUND_LAYERS:
+            check_metres(result, layer)
         if layer.startswith("disparity") and result.disparity is None:
             raise InputError(f"{layer} needs a stereo pair. Save inverse.png or depth.npy instead.")
         if layer == "sky.png" and result.disparity is not None:

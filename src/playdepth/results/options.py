@@ -8,6 +8,7 @@ from typing import get_args
 from playdepth.core.depth_map import check_min_confidence
 from playdepth.formats.plots import Span
 from playdepth.formats.tone import Curve
+from playdepth.results import robot
 from playdepth.runtime.errors import InputError
 from playdepth.views.moves import Motion
 
@@ -27,12 +28,16 @@ _SHAPES = {
     "eye_distance": _PAIRS,
     "motion": ("parallax.mp4",),
     "seconds": ("parallax.mp4",),
+    "heights": robot.OBSTACLE_LAYERS,
+    "max_range": (*robot.CLOUD_LAYERS, *robot.OBSTACLE_LAYERS),
+    "voxel": (*robot.CLOUD_LAYERS, robot.TOPICS),
+    "mounting": robot.GROUND_LAYERS,
 }
 
 
 @dataclass(frozen=True)
 class Options:
-    """None is each one's default. docs/views.md describes them."""
+    """None is each one's default. docs/views.md and docs/ros.md describe them."""
 
     min_confidence: float | None = None
     triangles: int | None = None
@@ -44,9 +49,14 @@ class Options:
     eye_distance: float | None = None
     motion: Motion | None = None
     seconds: float | None = None
+    heights: tuple[float, float] | None = None
+    max_range: float | None = None
+    voxel: float | None = None
+    mounting: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         check_min_confidence(self.min_confidence)
+        robot.check_options(self.heights, self.max_range, self.voxel, self.mounting)
         limits = {"strength": MAX_STRENGTH, "seconds": MAX_SECONDS}
         for name in "triangles", "near", "far", "strength", "eye_distance", "seconds":
             value, limit = getattr(self, name), limits.get(name, 10**9)

@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
 from pathlib import Path
 
 from playdepth.core.depth_map import DepthMap
 from playdepth.geometry import Kind
 from playdepth.results.layers import LAYERS, VIDEO_PREVIEW, Layers, check_layers
 from playdepth.results.overflow import PNG16
-from playdepth.runtime.atomic import replacing
+from playdepth.results.robot import with_map_image
+from playdepth.runtime.atomic import drafting
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 
@@ -19,6 +19,9 @@ _LAYER_OF_SUFFIX = {
     ".exr": "depth.exr",
     ".pfm": "disparity.pfm",
     ".ply": "points.ply",
+    ".pcd": "points.pcd",
+    ".csv": "scan.csv",
+    ".yaml": "occupancy.yaml",
     ".glb": "mesh.glb",
     ".png": "preview.png",
     ".json": "info.json",
@@ -66,7 +69,7 @@ def parse_layers(names: Iterable[str], known: Iterable[str] = LAYERS) -> tuple[s
             raise InputError(
                 f"There is no output {layer!r}. Choose from {', '.join(near or known)}."
             )
-    return layers
+    return with_map_image(layers)
 
 
 def files_for(of: Layers, target: Path, layers: Iterable[str], stem: str) -> dict[Path, str]:
@@ -77,7 +80,8 @@ def files_for(of: Layers, target: Path, layers: Iterable[str], stem: str) -> dic
         if not layers:
             layers, _ = fit_layers(of, default_layers(of.result), named=False)
         return {target / f"{stem}.{layer}": layer for layer in layers}
-    return {target: named[0] if named else _LAYER_OF_SUFFIX[suffix]}
+    layer, *beside = with_map_image((named[0] if named else _LAYER_OF_SUFFIX[suffix],))
+    return {target: layer} | {target.with_suffix(Path(each).suffix): each for each in beside}
 
 
 def write(of: Layers, files: Mapping[Path, str]) -> None:
@@ -87,7 +91,8 @@ def write(of: Layers, files: Mapping[Path, str]) -> None:
     for note in fit_layers(of, files.values(), named=True)[1]:
         if not note.facts["kept"]:
             warnings.warn(note, stacklevel=3)
-    for folder in {path.parent for path in files}:
-        folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as drafts:
-        of.write({drafts.enter_context(replacing(path)): layer for path, layer in files.items()})
+    (folder,) = {path.parent for path in files}
+    with drafting(folder) as draft:  # under their own names, since one file may name another
+        of.write({draft / path.name: layer for path, layer in files.items()})
+        for path in files:
+            (draft / path.name).replace(path)
