@@ -200,7 +200,8 @@ def _y_up(points: Map) -> tuple[Map, Corner, Corner]:
     turned = np.empty(points.shape, np.float32)
     low = high = points[0, 0], -points[0, 1], -points[0, 2]
     for row in range(len(points)):
-        turned[row] = x, y, z = points[row, 0], -points[row, 1], -points[row, 2]
+        x, y, z = points[row, 0], -points[row, 1], -points[row, 2]
+        turned[row, 0], turned[row, 1], turned[row, 2] = x, y, z
         low = min(low[0], x), min(low[1], y), min(low[2], z)
         high = max(high[0], x), max(high[1], y), max(high[2], z)
     return turned, low, high

@@ -132,7 +132,7 @@ def _lift(depth: Map, rays_x: Map, rays_y: Map, pixels: NDArray[np.intp]) -> Map
             row = pixel // len(rays_x)
             start = row * len(rays_x)
         z = depth[pixel]
-        points[index] = rays_x[pixel - start] * z, rays_y[row] * z, z
+        _put(points[index], rays_x[pixel - start] * z, rays_y[row] * z, z)
     return points
 
 
@@ -174,10 +174,10 @@ def _join(
                 continue
             at = y * width + x
             if kept[y, x] and not (cut_across[y, x] or cut_down[y, x]):
-                triangles[count] = at, at + width, at + 1
+                _put(triangles[count], at, at + width, at + 1)
                 count += 1
             if kept[y + 1, x + 1] and not (cut_across[y + 1, x] or cut_down[y, x + 1]):
-                triangles[count] = at + width + 1, at + 1, at + width
+                _put(triangles[count], at + width + 1, at + 1, at + width)
                 count += 1
     indices = triangles.ravel()[: 3 * count]
     for index in indices:
@@ -205,5 +205,13 @@ def _vertex_normals(points: Map, triangles: NDArray[np.uint32]) -> Map:
     for index in range(len(points)):
         x, y, z = sums[index, 0], sums[index, 1], sums[index, 2]
         length = math.sqrt(x * x + y * y + z * z)
-        normals[index] = (x / length, y / length, z / length) if length else (0.0, 0.0, -1.0)
+        if not length:
+            z, length = -1.0, 1.0
+        _put(normals[index], x / length, y / length, z / length)
     return normals
+
+
+@kernel(inline="always")
+def _put(row: np.ndarray, first: float, second: float, third: float) -> None:
+    """Assigning a whole row takes Numba seconds longer to compile."""
+    row[0], row[1], row[2] = first, second, third

@@ -61,7 +61,11 @@ def right_view(
 
 
 def anaglyph(left: Image, right: Image) -> Image:
-    return cv2.add(cv2.transform(left, _LEFT_EYE), cv2.transform(right, _RIGHT_EYE))
+    """The mix is of light, so it is made without the images' gamma."""
+    light = np.rint(65535 * np.linspace(0, 1, 256) ** 2.2).astype(np.uint16)
+    levels = np.rint(255 * np.linspace(0, 1, 65536) ** (1 / 2.2)).astype(np.uint8)
+    red = cv2.transform(cv2.LUT(left, light), _LEFT_EYE)
+    return levels[cv2.add(red, cv2.transform(cv2.LUT(right, light), _RIGHT_EYE))]
 
 
 def loop(camera: Camera, span: Span, motion: Motion, strength: float, count: int) -> list[Move]:
