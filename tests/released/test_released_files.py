@@ -30,14 +30,24 @@ def test_dataset_1(frame):
     assert frame.meta == {"scene_kind": "street", "weather": "cloudy", "hour": 12}
 
 
+def test_dataset_2():
+    frame = playdepth.open_dataset(HERE / "dataset-2")[1]
+    assert frame.left[12, 16].tolist() == [104, 139, 146]
+    assert (frame.time, frame.depth[12, 16]) == pytest.approx((0.1, 4.634629))
+    assert frame.flow[12, 16] == pytest.approx([-0.09082031, 0.02539062])
+    assert frame.backward_flow[12, 16] == pytest.approx([0.03808594, -0.00878906])
+    assert frame.flow_occluded.shape == frame.backward_flow_occluded.shape == (24, 32)
+
+
 def test_rig_1():
     rig = playdepth.read_rig(HERE / "rig-1.yaml")
     assert rig.metric
     assert (rig.baseline, rig.left.fx, rig.left.width) == pytest.approx((0.12, 500, 640))
 
 
-def test_model_1(frame):
-    depth = playdepth.load(HERE / "model-1.onnx").predict(frame.left).depth
+@pytest.mark.parametrize("version", [1, 2])
+def test_model(frame, version):
+    depth = playdepth.load(HERE / f"model-{version}.onnx").predict(frame.left).depth
     np.testing.assert_allclose(depth[5:30:10, 7], [0.9977527, 0.9922439, 1.0033435], rtol=1e-4)
 
 
