@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from playdepth.stereo.calibration.boards import Chessboard
     from playdepth.stereo.calibration.calibrate import Calibration
 
+_PICTURE = ".check.png"
 _PRINTED_SQUARE = "25mm"
 _PRINTED_CORNERS = "9x6"
 
@@ -61,6 +62,8 @@ def command(
     from playdepth.formats.images import write_image
     from playdepth.formats.pairs import Layout
     from playdepth.geometry.rig_files import format_for
+    from playdepth.runtime.atomic import drafting
+    from playdepth.runtime.ownership import Claim
     from playdepth.stereo.calibration.calibrate import calibrate
     from playdepth.stereo.calibration.picture import draw_calibration
     from playdepth.stereo.calibration.shots import list_shots
@@ -78,20 +81,27 @@ def command(
     written_as = format_for(output, format)
     board = _board(square, corners, charuco) if corners or charuco else _metres(square)
     is_folder = output.is_dir() or not output.suffix
-    picture = output / "rig.check.png" if is_folder else output.with_suffix(".check.png")
+    folder, name = (output, "rig") if is_folder else (output.parent, output.stem)
     shots = list_shots(left, right, Layout.OVER_UNDER if over_under else None)
-    shots = [shot for shot in shots if shot.left.resolve() != picture.resolve()]
+    shots = [shot for shot in shots if not shot.left.name.endswith(_PICTURE)]
     with progress_bar("Finding the board") as show:
         calibration = calibrate(
             shots, board, fisheye=fisheye, k3=written_as != "kalibr", progress=show
         )
-    files = [str(file) for file in calibration.rig.save(output, written_as)]
-    write_image(picture, draw_calibration(calibration))
+    with drafting(folder) as draft:
+        calibration.rig.save(draft if is_folder else draft / output.name, written_as)
+        write_image(draft / f"{name}{_PICTURE}", draw_calibration(calibration))
+        owner = "calibrate", [each.resolve().as_posix() for each in (left, right) if each]
+        published = Claim(folder, name, owner).publish(draft)
+    (picture,) = (path for path in published.paths if path.name.endswith(_PICTURE))
+    files = [str(path) for path in published.paths if path != picture]
     if as_json:
         paths = {"rig": files[0], "files": files, "picture": str(picture)}
         print(json.dumps(paths | calibration.as_dict()))
     else:
         print(_report(calibration))
+        if published.name != name:
+            print(f"note: {output} holds another calibration or an edited one, and was left alone.")
         print(f"Wrote {' and '.join(files)}. Look at {picture} to check it.")
 
 

@@ -139,6 +139,7 @@ class Rig:
                 f"{self.source}: the cameras are not side by side (translation {x:.3g}, {y:.3g}, "
                 f"{z:.3g}), or face different ways. Give two that look at one scene."
             )
+        _check_focal_length(left)
         rig = self._height_first() if _off_centre(left) > _CENTRE_TOLERANCE else self
         if not rig.is_swapped:
             return rig
@@ -275,12 +276,8 @@ class Rig:
         """Give a size to a calibration that states none, if its principal points allow it."""
         sized = self._with_cameras(lambda camera: replace(camera, width=width, height=height))
         cx, cy = (self.left.cx + self.right.cx) / 2, (self.left.cy + self.right.cy) / 2
+        _check_focal_length(sized.left)
         if math.isnan(cx):
-            if sized.left.fov > _WIDEST_PINHOLE:
-                raise InputError(
-                    f"A focal length of {self.left.fx:g} pixels is too short for images {width} "
-                    "wide. If it is millimetres, multiply it by image width / sensor width."
-                )
             centred = replace(sized.left, cx=(width - 1) / 2, cy=(height - 1) / 2)
             return replace(self, left=centred, right=centred)
         if max(abs(cx / width - 0.5), abs(cy / height - 0.5)) > _CENTRE_TOLERANCE:
@@ -315,6 +312,14 @@ class Rig:
     def disparity(self, depth: Map) -> Map:
         """The inverse of `depth`."""
         return np.float32(self.left.fx * self.baseline) / depth - np.float32(self.doffs)
+
+
+def _check_focal_length(camera: Camera) -> None:
+    if camera.lens == "pinhole" and camera.fov > _WIDEST_PINHOLE:
+        raise InputError(
+            f"A focal length of {camera.fx:g} pixels is too short for images {camera.width} "
+            "wide. If it is millimetres, multiply it by image width / sensor width."
+        )
 
 
 def _off_centre(camera: Camera) -> float:

@@ -56,10 +56,14 @@ def test_the_command_finds_the_board_and_the_rig_and_drops_bad_shots(tmp_path, v
 
 
 @pytest.mark.parametrize("output", ["camchain.yaml", "ros"])
-def test_the_command_writes_for_kalibr_and_for_ros(tmp_path, views, output):
+def test_the_command_writes_for_kalibr_and_for_ros_and_harms_no_file(tmp_path, views, output):
     side_by_side(tmp_path, views)
     options = "--square", "25mm", "--corners", "9x6", "-o", tmp_path / "out" / output, "--json"
+    theirs = tmp_path / "out" / ("ros/left.yaml" if output == "ros" else output)
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("another camera's")
     files = json.loads(run(tmp_path, *options).stdout)["files"]
+    assert theirs.read_text() == "another camera's"
     assert len(files) == (2 if output == "ros" else 1)
     assert_is(read_rig(*files), RIG)
 

@@ -65,14 +65,15 @@ def read_rig(*paths: str | os.PathLike[str], cameras: str | Sequence[str | int] 
     """
     if not paths:
         raise InputError("No calibration was given. Name at least one file.")
+    if len(paths) == 1 and Path(paths[0], "left.yaml").is_file():  # as ROS's calibrator saves them
+        paths = Path(paths[0], "left.yaml"), Path(paths[0], "right.yaml")
     source = " and ".join(map(str, paths))
     formats, files = zip(*(_open(Path(path)) for path in paths), strict=True)
     if len(set(formats)) > 1:
         raise InputError(f"{source} are in different formats. Give the files of one calibration.")
     described = formats[0].build([fields for file in files for fields in file])
     names = cameras.split(",") if isinstance(cameras, str) else list(map(str, cameras or ()))
-    # Ours and OpenCV's say what their unit is, or that they do not know it.
-    return settled(described, source, names, trust_unit=formats[0] is opencv)
+    return settled(described, source, names, trust_unit=files[0][0].is_ours)
 
 
 def _open(path: Path) -> tuple[Format, list[Fields]]:

@@ -53,6 +53,11 @@ class Fields:
         parts = (line.partition("#")[0].partition(separator) for line in text.splitlines())
         return cls.from_pairs(source, ((k.strip(), v.strip()) for k, found, v in parts if found))
 
+    @property
+    def is_ours(self) -> bool:
+        """playdepth wrote the file, so nothing in it is a slip of the hand."""
+        return self.has("playdepth_rig_version")
+
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.source}: {problem}. Mend the file, or export it again.")
 
@@ -197,7 +202,19 @@ class Fields:
             )
         if not 0 < camera.focal < _LARGEST:
             raise self.error(f"no {lens} lens has the parameters {distortion}")
+        if camera.width and not self.is_ours:
+            self._check_size(camera)
         return camera
+
+    def _check_size(self, camera: Camera) -> None:
+        """A crop moves the principal point any way. Another resolution scales both coordinates."""
+        across, down = 2 * camera.cx / camera.width, 2 * camera.cy / camera.height
+        if abs(across - down) < 0.1 * across and not 0.7 < across < 1.4:
+            raise InputError(
+                f"{self.source} gives a size of {camera.width}x{camera.height}, but its centre "
+                f"suggests about {2 * camera.cx:.0f}x{2 * camera.cy:.0f}. State the size that it "
+                "was calibrated at: images of another size are allowed for."
+            )
 
 
 def one(files: list[Fields]) -> Fields:

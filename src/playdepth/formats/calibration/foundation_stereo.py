@@ -11,8 +11,8 @@ SIGNATURE = r"\A[\s\[]*\d[-+.,;\[\]\deE\s]*\Z"
 
 def parse(source: str, text: str) -> list[Fields]:
     *matrix, baseline = re.sub(r"#.*", "", text).strip().split("\n")
-    if not matrix:
-        matrix, baseline = [baseline], ""
+    if not matrix or len(baseline.split()) == 3:  # the matrix alone, on one line or on three
+        matrix, baseline = [*matrix, baseline], ""
     # A comma parts the matrix's numbers. Decimal commas then give too many, which is an error.
     entries = {"the matrix": " ".join(matrix).replace(",", " "), "the baseline (line 2)": baseline}
     return [Fields(source, entries)]

@@ -42,6 +42,12 @@ _OF_THE_RIG = {
 }
 _SIDES = "(cam(era)?)?(l|left|{})(cam(era)?)?", "(cam(era)?)?(r|right|{})(cam(era)?)?"
 _GROUPS = "stereo|extrinsics?"
+_UNITS = {
+    "m": "met(er|re)s?",
+    "cm": "centimet(er|re)s?",
+    "mm": "millimet(er|re)s?",
+    "in": "inch(es)?",
+}
 
 parse = parse_document
 
@@ -60,7 +66,7 @@ def build(files: list[Fields]) -> Rig:
                 "the intrinsics and the extrinsics file, with the keys M1, D1, M2, D2, R and T."
             )
     rig = _rig(fields)
-    if fields.has("playdepth_rig_version"):
+    if fields.is_ours:
         return rig
     # Before R2022b, MATLAB multiplied row vectors, so all its matrices are transposed. People
     # notice that in a camera matrix, but a transposed rotation is still a rotation.
@@ -84,6 +90,7 @@ def _rig(fields: Fields) -> Rig:
         )
     turn = fields.numbers("R", count=(9, 3))
     unit = fields.word("unit", "unknown")
+    unit = next((short for short, name in _UNITS.items() if re.fullmatch(name, unit)), unit)
     if unit not in (*METRES, "unknown"):
         raise fields.error(f"unit is {unit[:40]!r}, not one of {', '.join(METRES)} or unknown")
     shift = fields.numbers("T", count=3) * METRES.get(unit, 1)
