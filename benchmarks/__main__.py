@@ -7,7 +7,9 @@ import sys
 PAGES = {
     "stereo": "stereo",
     "startup": "stereo",
-    "robustness": "cameras",
+    "robustness": "checks",
+    "latency": "checks",
+    "navigation": "obstacles",
     "mono": "mono",
     "outputs": "outputs",
     "video": "video",

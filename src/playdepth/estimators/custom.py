@@ -26,6 +26,7 @@ class CustomStereo(StereoEstimator):
         self, *, weights: str | os.PathLike[str], threads: int | None = None, checks: bool = True
     ) -> None:
         super().__init__(checks=checks)
+        self.threads = threads
         self.file = ModelFile.of(self.name, weights, threads=threads)
 
     def match(self, left: Image, right: Image) -> Match:
