@@ -22,7 +22,6 @@ GROUND_CLASSES = Label.FLOOR, Label.ROAD, Label.PAVEMENT, Label.TERRAIN
 # Each row: what is counted, and among what.
 ROWS = {
     "scenes with the ground within 2 cm and 1°": ("ground", "scenes"),
-    "the same, where ground fills 5% of the view": ("ground in view found", "ground in view"),
     "obstacles in the scan": ("found", "obstacles"),
     "the same, of those that both cameras see": ("shared found", "shared"),
     "free bearings with a false obstacle": ("false", "free"),
@@ -59,8 +58,6 @@ def tally(sample, scan):
     if scan.ground is not None:
         turn = np.degrees(np.arccos(min(scan.ground.normal @ truth.normal, 1)))
         counts["ground"] = int(abs(scan.ground.height - truth.height) <= 0.02 and turn <= 1)
-    if np.isin(sample.classes, GROUND_CLASSES).mean() >= 0.05:
-        counts["ground in view"], counts["ground in view found"] = 1, counts["ground"]
 
     tall, pixels = true_scan(sample, truth, scan.angles, TALL)
     low, _ = true_scan(sample, truth, scan.angles, HEIGHTS[0] - 0.01)
