@@ -41,7 +41,6 @@ static void push_constants(struct bindings *bound, VkPipelineLayout layout,
         bound->constants[word] = *values++;
         bound->pushed_by[word].layout = layout;
         bound->pushed_by[word].stages = stages;
-        if (word >= bound->constant_count) bound->constant_count = word + 1;
     }
 }
 
@@ -123,8 +122,8 @@ static struct slot slot_of(const struct uniform_block *block, const uint32_t *of
 int bound_slots(const struct bindings *bound, struct slot slots[MAX_SLOTS]) {
     int count = 0;
     if (!bound->pipeline) return count;
-    if (bound->pipeline->pushes && bound->constant_count >= 16)
-        slots[count++] = (struct slot){.count = bound->constant_count / 4 * 4};
+    int pushed = smaller(bound->pipeline->push_size / 16 * 4, PUSH_WORDS);
+    if (pushed >= 16) slots[count++] = (struct slot){.count = pushed};
     for (uint32_t i = 0; i < bound->pipeline->sets; i++) {
         const struct descriptors *set = bound->sets[i].descriptors;
         for (int j = 0; set && j < set->count && count < MAX_SLOTS; j++) {

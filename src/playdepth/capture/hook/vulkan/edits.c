@@ -3,13 +3,11 @@
  * only while the game is frozen. */
 #include "replay.h"
 
+/* Both versions of the command name their arguments alike. */
 #define UPLOADS(a) \
-    for (uint32_t i = 0; i < a->regionCount; i++) \
-        *APPEND(replay, replay->uploads) = (struct upload) { \
-            a->srcBuffer, a->dstBuffer, { \
-                a->pRegions[i].srcOffset, a->pRegions[i].dstOffset, a->pRegions[i].size \
-            } \
-        }
+    for (__auto_type each = a->pRegions; each < a->pRegions + a->regionCount; each++) \
+        *APPEND(replay, replay->uploads) = (struct upload){ \
+            a->srcBuffer, a->dstBuffer, {each->srcOffset, each->dstOffset, each->size}}
 
 void follow_upload(struct replay *replay, const struct command *command) {
     const struct CmdCopyBuffer *copy = (const void *)command->arguments;

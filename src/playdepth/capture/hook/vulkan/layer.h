@@ -132,8 +132,7 @@ struct pipeline {
     struct object object;
     struct draw_state state;
     struct fixups fixups;
-    uint32_t sets; /* how many its layout has */
-    bool pushes;
+    uint32_t sets, push_size; /* of its layout */
     uint32_t dynamic_count;
     VkDynamicState dynamic[];
 };
@@ -159,8 +158,7 @@ struct set {
 struct pipeline_layout {
     struct object object;
     struct device *device;
-    uint32_t sets;
-    bool pushes;
+    uint32_t sets, push_size;
     int dynamic_counts[MAX_SETS];
     struct descriptors pushed; /* the empty set that push descriptors fill */
 };

@@ -51,7 +51,10 @@ static VkResult CreatePipelineLayout(VkDevice device, const VkPipelineLayoutCrea
     layout->object.release = release_layout;
     layout->device = DEVICE(device);
     layout->sets = smaller(info->setLayoutCount, MAX_SETS);
-    layout->pushes = info->pushConstantRangeCount;
+    for (uint32_t i = 0; i < info->pushConstantRangeCount; i++) {
+        uint32_t end = info->pPushConstantRanges[i].offset + info->pPushConstantRanges[i].size;
+        if (end > layout->push_size) layout->push_size = end;
+    }
     for (uint32_t i = 0; i < layout->sets; i++) {
         const struct set_layout *set = FIND(set_layout, info->pSetLayouts[i]);
         layout->dynamic_counts[i] = set ? set->empty.dynamic_count : 0;

@@ -87,7 +87,7 @@ static void add_pipeline(VkPipeline handle, const VkGraphicsPipelineCreateInfo *
         memcpy(made->dynamic, info->pDynamicState->pDynamicStates, size);
     const struct pipeline_layout *layout = FIND(pipeline_layout, info->layout);
     made->sets = layout ? layout->sets : 0;
-    made->pushes = layout && layout->pushes;
+    made->push_size = layout ? layout->push_size : 0;
     for (uint32_t i = 0; i < info->stageCount; i++)
         if (info->pStages[i].stage != VK_SHADER_STAGE_FRAGMENT_BIT && !made->fixups.halves_z)
             made->fixups = fixups_of(&info->pStages[i]);

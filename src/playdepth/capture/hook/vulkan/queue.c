@@ -17,8 +17,8 @@ static struct queue *graphics_queue(struct device *device, VkQueue handle) {
 static void add_queue(struct device *device, VkQueue handle, uint32_t family) {
     uint32_t count = family + 1;
     VkQueueFamilyProperties families[count];
-    INSTANCE(device->physical)
-        ->vk.GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
+    const struct vk *vk = &INSTANCE(device->physical)->vk;
+    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, families);
     pthread_mutex_lock(&lock);
     if (families[family].queueFlags & VK_QUEUE_GRAPHICS_BIT && !graphics_queue(device, handle)) {
         struct queue *queue = zeroed(sizeof *queue);

@@ -91,13 +91,9 @@ static bool prepare_depth_resolve(struct batch *batch, struct surface depth,
                                          .attachmentCount = 2, attachments, 1, &subpass};
     if (device->vk.CreateRenderPass2(device->handle, &pass_info, NULL, &batch->resolving))
         return false;
-    VkFramebufferCreateInfo targets = {VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO,
-                                       .renderPass = batch->resolving,
-                                       2,
-                                       views,
-                                       depth.width,
-                                       depth.height,
-                                       1};
+    VkFramebufferCreateInfo targets = {
+        VK_STRUCTURE_TYPE_FRAMEBUFFER_CREATE_INFO, .renderPass = batch->resolving,
+        .attachmentCount = 2, views, depth.width, depth.height, .layers = 1};
     return !device->vk.CreateFramebuffer(device->handle, &targets, NULL, &batch->resolve_targets);
 }
 
@@ -113,11 +109,9 @@ static struct surface resolved_depth(struct replay *replay, struct surface from)
     VkImageCopy all = {part_of(from), {0}, part_of(copy), {0}, {from.width, from.height, 1}};
     vk->CmdCopyImage(replay->out, from.image, from.layout, copy.image, SCRATCH, 1, &all);
     full_barrier(vk, replay->out);
-    VkRenderPassBeginInfo begin = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
-                                   NULL,
-                                   replay->batch->resolving,
-                                   replay->batch->resolve_targets,
-                                   {{0}, {from.width, from.height}}};
+    VkRenderPassBeginInfo begin = {
+        VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, .renderPass = replay->batch->resolving,
+        replay->batch->resolve_targets, .renderArea.extent = {from.width, from.height}};
     vk->CmdBeginRenderPass(replay->out, &begin, VK_SUBPASS_CONTENTS_INLINE);
     vk->CmdEndRenderPass(replay->out);
     return to;
@@ -153,8 +147,8 @@ void read_colour(struct replay *replay, struct surface colour) {
 
 static enum message depth_message(VkFormat format) {
     if (format == VK_FORMAT_D16_UNORM || format == VK_FORMAT_D16_UNORM_S8_UINT) return DEPTH16;
-    return format == VK_FORMAT_D32_SFLOAT || format == VK_FORMAT_D32_SFLOAT_S8_UINT ? DEPTH
-                                                                                    : DEPTH24;
+    if (format == VK_FORMAT_D32_SFLOAT || format == VK_FORMAT_D32_SFLOAT_S8_UINT) return DEPTH;
+    return DEPTH24;
 }
 
 void read_depth(struct replay *replay, struct surface depth) {

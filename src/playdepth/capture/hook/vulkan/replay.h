@@ -51,7 +51,6 @@ struct bindings {
     const struct pipeline_layout *pushed_layout;
     float constants[PUSH_WORDS];
     struct { VkPipelineLayout layout; VkShaderStageFlags stages; } pushed_by[PUSH_WORDS];
-    int constant_count;
 };
 
 /* The game's render pass, or its dynamic rendering. */
