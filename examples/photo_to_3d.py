@@ -36,7 +36,7 @@ def main() -> None:
     for note in (*result.notes, *cloud.notes):
         print("note:", note)
     layers = "preview.png", "inverse.png", "mesh.glb", "points.ply"
-    for path in result.save("depth-out", *layers, stem=options.photo.stem):
+    for path in result.save("example-out", *layers, stem=options.photo.stem):
         print("wrote", path)
 
 
