@@ -131,6 +131,16 @@ def test_what_cannot_work_is_refused(mono, tmp_path, options, depth, words):
     assert not list(tmp_path.glob("a.*.*"))
 
 
+def test_a_folder_of_photos_takes_a_folder_of_maps(tmp_path, capfd):
+    (tmp_path / "maps").mkdir()
+    for name, depth in ("a", 2), ("b", 3):
+        box_scene.write(tmp_path / "in" / f"{name}.png", box_scene.pair()[0])
+        np.save(tmp_path / "maps" / f"{name}.npy", np.full((HEIGHT, WIDTH), depth, np.float32))
+    options = "--depth", tmp_path / "maps", "--save", "depth.npy", "-o", tmp_path
+    assert box_scene.run(capfd, "mono", tmp_path / "in", *options).status == 0
+    assert [np.load(tmp_path / f"{name}.depth.npy").mean() for name in "ab"] == [2, 3]
+
+
 def test_a_file_name_chooses_its_layer(tmp_path):
     result = Prediction.from_depth(box_scene.pair()[0], box_scene.exact().depth, "scale")
     (path,) = result.save(tmp_path / "b.stereo.jpg", strength=2)

@@ -10,6 +10,8 @@ import pytest
 from playdepth import InputError, Rig, Status
 from playdepth.formats.maps import read_png16
 from playdepth.outputs import recording, shots
+from playdepth.outputs.batch import Batch
+from playdepth.outputs.job import Job
 from playdepth.runtime.ownership import Claim
 from playdepth.sources.addresses import Live
 from playdepth.sources.interface import Reading
@@ -107,6 +109,18 @@ def test_ctrl_c_ends_a_live_recording_in_good_order_and_no_other_replaces_it(tmp
     for name, count in counts.items():
         assert len(decoded(tmp_path / f"{name}.preview.mp4")) == count
         assert len(list((tmp_path / f"{name}.depth").iterdir())) == count
+
+
+def test_a_stream_that_drops_reports_what_was_saved(tmp_path, monkeypatch):
+    def dropping(*_):
+        yield from made_up([10] * 2)
+        raise InputError("It dropped.")
+
+    monkeypatch.setattr(Job, "_depth", dropping)
+    job = Job("sgm", Reading(2), tmp_path, layers=("depth.png",))
+    (outcome,) = Batch(job, ["camera:0"]).run()
+    assert "The 2 frames before that" in outcome.error
+    assert [len(list(folder.iterdir())) for folder in outcome.outputs] == [2]
 
 
 def test_a_live_preview_plays_even_if_it_is_never_closed(tmp_path):

@@ -12,7 +12,7 @@ from playdepth.estimators.interface import Estimator
 from playdepth.geometry.camera import check_fov
 from playdepth.outputs.outcome import Outcome
 from playdepth.outputs.own_depth import OwnDepth
-from playdepth.outputs.recording import Progress, record
+from playdepth.outputs.recording import BrokeOffError, Progress, record
 from playdepth.outputs.scale import KnownScale
 from playdepth.outputs.sequence import OUTPUTS
 from playdepth.results.options import Options
@@ -51,6 +51,7 @@ class Job:
         """Do one item. Bad input is an outcome; a fault that every item would meet is raised."""
         if item.problem:
             return Outcome(item, error=item.problem)
+        saved: list[Path] = []
         try:
             source = item.kind(item.addresses, self.reading)
             claim = self._claim(item, source)
@@ -62,6 +63,8 @@ class Job:
                     frames, source, claim, self.layers, self.layer_options, progress=progress
                 )
             return Outcome.of(item, published)
+        except BrokeOffError as error:
+            message, saved = str(error), error.saved
         except InputError as error:
             message = str(error)
         except MemoryError:
@@ -69,7 +72,7 @@ class Job:
         except OSError as error:
             message = f"Its outputs could not be written ({error})."
         named = any(str(address) in message for address in item.addresses)
-        return Outcome(item, error=message if named else f"{item.addresses[0]}: {message}")
+        return Outcome(item, saved, error=message if named else f"{item.addresses[0]}: {message}")
 
     def anchored(self) -> Job:
         """With absolute paths, for a worker that runs in another folder."""

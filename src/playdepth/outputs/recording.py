@@ -29,6 +29,14 @@ type Progress = Callable[[int, int | None], None]
 """Takes the number of frames that are done, and of all frames where that is known."""
 
 
+class BrokeOffError(InputError):
+    """A source failed after some of its frames, which were saved."""
+
+    def __init__(self, message: str, saved: list[Path]) -> None:
+        super().__init__(message)
+        self.saved = saved
+
+
 def record(
     frames: Generator[DepthFrame],
     source: Source,
@@ -75,15 +83,19 @@ def record(
                         raise
                     failure = error
                 facts = files.finish()
-            if isinstance(failure, BrokenBagError):
-                # With no recipe, the next run does not take it for finished.
-                stem = claim.folder / replace(claim, recipe=None).publish(draft, facts).name
-            if isinstance(failure, InputError):
-                saved = f"The {facts['frames']} frames before that were saved as {stem}.*"
-                raise InputError(f"{failure} {saved}")
             if reserved:
-                return reserved._replace(facts=facts)
-            return claim.publish(draft, facts, before_renaming={MAP_YAML: prepare_for_name})
+                published = reserved._replace(facts=facts)
+            else:
+                # With no recipe, the next run does not take a broken bag for finished.
+                claim = replace(claim, recipe=None) if failure else claim
+                published = claim.publish(
+                    draft, facts, before_renaming={MAP_YAML: prepare_for_name}
+                )
+    if isinstance(failure, InputError):
+        stem = claim.folder / published.name
+        saved = f"The {facts['frames']} frames before that were saved as {stem}.*"
+        raise BrokeOffError(f"{failure} {saved}", published.paths)
+    return published
 
 
 def _show_life(draft: Path) -> None:

@@ -79,7 +79,7 @@ class Background(NamedTuple):
 
 
 @kernel
-def is_jump(near: float, far: float, least: float) -> bool:
+def is_jump(near: float, far: float, least: float) -> np.bool_:
     """Whether one nearness is in front of the other, and not the same surface."""
     return (near - far > max(np.float32(least), _JUMP * near)) | ((far == _SKY) & (near > _SKY))
 
