@@ -4,6 +4,8 @@ import tracemalloc
 import cv2
 import numpy as np
 import pytest
+from mcap.writer import Writer
+from rosbags.typesys import Stores, get_typestore
 
 from playdepth import InputError, Stream, load, read_rig
 from playdepth.formats.ros.storage import BrokenBagError
@@ -86,6 +88,25 @@ def test_a_cut_anywhere_gives_whole_frames_and_then_an_error(tmp_path, kind, com
         assert len(found) >= int(6 * length / len(data) - 0.3) - lost
         counts.append(len(found))
     assert max(counts) >= 4
+
+
+@pytest.mark.parametrize("chunks", [False, True])
+def test_an_mcap_file_that_was_converted_from_ros1(tmp_path, chunks):
+    store = get_typestore(Stores.ROS1_NOETIC)
+    with (file := tmp_path / "run.mcap").open("wb") as opened:
+        writer = Writer(opened, 100_000, use_chunking=chunks)
+        writer.start("ros1")
+        for topic, made in bags.stereo_messages(PAIRS):
+            schema = writer.register_schema(made.kind.replace("/msg", ""), "ros1msg", b"")
+            data = bytes(store.serialize_ros1(made.built(store), made.kind))
+            writer.add_message(writer.register_channel(topic, "ros1", schema), 1, data, 1)
+        writer.finish()
+    assert_are_the_pairs(list(frames(file)))
+    if chunks:
+        data = bytearray(file.read_bytes())
+        data[len(data) * 6 // 10] ^= 1
+        file.write_bytes(data)
+        assert_are_the_pairs(before_the_error(file), 3)
 
 
 def test_the_rest_of_a_page_of_sqlite_is_not_made_up(tmp_path):

@@ -30,7 +30,7 @@ def test_a_stereo_camera_is_found_among_other_images(left, right, others):
     ("topics", "asked", "message"),
     [
         (["/cam0/image", "/cam1/image", "/cam2/image"], (), "Choose with --topics LEFT,RIGHT"),
-        (["/front/image_raw", "/rear/image_raw"], (), "/front/image_raw, /rear/image_raw"),
+        (["/front", "/rear", "/up"], (), "has images on /front, /rear, /up"),
         (["/a"], ("/a", "/b"), "no images on '/b'"),
         (["/a"], ("/a", "/a"), "a left and a right"),
         ([], (), "has no images"),
@@ -39,6 +39,12 @@ def test_a_stereo_camera_is_found_among_other_images(left, right, others):
 def test_doubt_is_refused(topics, asked, message):
     with pytest.raises(InputError, match=message):
         image_topics(topics, asked, 2, "run")
+
+
+def test_two_cameras_of_any_name_are_the_pair():
+    topics = ["/port/image_raw", "/port/image_raw/compressed", "/starboard/image_raw"]
+    assert image_topics(topics, (), 2, "run") == (topics[0], topics[2])
+    assert image_topics(topics[:2], (), 1, "run") == (topics[0],)
 
 
 def test_an_image_gets_its_own_camera_info_or_none():

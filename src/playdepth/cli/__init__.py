@@ -17,6 +17,7 @@ COMMANDS = {
     "demo": "demo",
     "stereo": "stereo",
     "mono": "mono",
+    "ros": "ros",
     "calibrate": "calibrate",
     "view": "view",
     "generate": "generate",

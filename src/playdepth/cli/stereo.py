@@ -7,6 +7,7 @@ import typer
 from playdepth.cli import depth_jobs as shared
 from playdepth.cli import picture_options as pictures
 from playdepth.cli import rigs
+from playdepth.cli import robot_options as robots
 
 # The parser's own refusal would repeat an extra argument, with any password in it.
 SETTINGS = {"allow_extra_args": True}
@@ -19,7 +20,7 @@ def command(
         typer.Argument(
             metavar="LEFT",
             help="The left image, video or folder. Or both views in one: a side-by-side, "
-            "over-under or MPO file, a folder, camera:0 or a stream's URL.",
+            "over-under or MPO file, a bag, a folder, camera:0 or a stream's URL.",
         ),
     ],
     right: Annotated[str | None, typer.Argument(metavar="RIGHT", help="The right one.")] = None,
@@ -60,6 +61,11 @@ def command(
     eye_distance: pictures.EyeDistance = None,
     motion: pictures.Motion = None,
     seconds: pictures.Seconds = None,
+    topics: robots.Topics = None,
+    heights: robots.Heights = None,
+    max_range: robots.MaxRange = None,
+    voxel: robots.Voxel = None,
+    mounting: robots.Mounting = None,
     threads: shared.Threads = None,
     as_json: shared.AsJson = False,
     sequence: shared.Sequence = False,
@@ -69,7 +75,7 @@ def command(
     workers: shared.Workers = 1,
     ray: shared.Ray = None,
 ) -> None:
-    """Depth from stereo pairs, folders, video or a camera."""
+    """Depth from stereo pairs, folders, video, bags or a camera."""
     from playdepth.estimators.by_name import DEFAULT_STEREO
     from playdepth.formats.pairs import Layout
     from playdepth.outputs.job import Job
@@ -81,7 +87,7 @@ def command(
     rig = rigs.rig_from(calib, focal, baseline, cameras, [left, right] if right else ())
     job = Job(
         model or DEFAULT_STEREO,
-        Reading(2, rig, fov, Layout(layout) if layout else None),
+        Reading(2, rig, fov, Layout(layout) if layout else None, robots.topics_from(topics)),
         folder=output,
         options=shared.given(
             min_disparity=min_disparity,

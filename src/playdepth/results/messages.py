@@ -83,17 +83,15 @@ class Messages:
 
     def points(self) -> Message:
         """Shaped like the image, with NaN for no point. Voxels make it a plain list."""
-        result, voxel = self.of.result, self.of.options.voxel
-        if voxel:
-            points, colors = self.of.points.points[None], self.of.points.colors[None]
-        else:
-            kept = np.full(result.depth.shape, np.nan, np.float32)
-            pixels = self.of.points.pixels
-            kept.ravel()[pixels] = result.depth.take(pixels)
-            points, colors = result.camera_or_guess().unproject(kept), result.image
-        if self._view_frame != self._frame and points.size:
+        cloud, voxel = self.of.points, self.of.options.voxel
+        points = cloud.points[None]
+        if self._view_frame != self._frame and len(cloud):
             points = cv2.transform(points, self._frame_from_view[:3])
-        records = pcd.xyzrgb(points, colors)
+        records = pcd.xyzrgb(points, cloud.colors[None])
+        if not voxel:
+            grid = np.full((*self.of.result.depth.shape, 4), np.nan, np.float32)
+            grid.view("V16").put(cloud.pixels, records.view("V16"))  # a whole point at a time
+            records = grid
         height, width = records.shape[:2]
         return message(
             "sensor_msgs/PointCloud2",

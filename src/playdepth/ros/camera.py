@@ -6,6 +6,7 @@ from functools import partial
 
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos_overriding_options import QoSOverridingOptions
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from playdepth.core.frame import Frame
@@ -47,7 +48,12 @@ class StereoTopics:
         self.pairs = 0
         """How many have come, whether they were taken or not."""
         # As bytes, which spares rclpy's copy of each image into Python objects.
-        subscribe = partial(node.create_subscription, qos_profile=qos_profile_sensor_data, raw=True)
+        subscribe = partial(
+            node.create_subscription,
+            qos_profile=qos_profile_sensor_data,
+            qos_overriding_options=QoSOverridingOptions.with_default_policies(),
+            raw=True,
+        )
         for side, topic in enumerate(asked):
             compressed = self._images[side].endswith("/compressed")
             kind, name = (CompressedImage, COMPRESSED_IMAGE) if compressed else (Image, IMAGE)

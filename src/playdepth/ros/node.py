@@ -1,5 +1,6 @@
 """`playdepth ros`: depth from a stereo camera's topics, in place of stereo_image_proc."""
 
+import os
 import threading
 import time
 from collections import deque
@@ -114,6 +115,8 @@ class DepthNode(Node):
 
 def run(stream: Stream, reading: Reading, options: Options, ros_args: Sequence[str]) -> None:
     """Until Ctrl-C, or until ROS shuts the node down."""
+    # Fast DDS's own buffers hold 512 kB, so most clouds would miss a best-effort subscriber.
+    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "DEFAULT?sockets_size=16MB")
     try:
         rclpy.init(args=["playdepth", *ros_args])
         node = DepthNode(stream, reading, options)

@@ -1,5 +1,6 @@
 """ROS bags: MCAP, ROS 2's SQLite and ROS 1's, as a file or as the folder of one recording."""
 
+import os
 import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from playdepth.core.frame import Frame
 from playdepth.formats.documents import read_yaml
-from playdepth.formats.listing import natural_key
+from playdepth.formats.listing import IMAGE_SUFFIXES, VIDEO_SUFFIXES, list_files
 from playdepth.formats.ros.storage import BrokenBagError
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
@@ -46,7 +47,7 @@ class Bag(Source):
     @classmethod
     def stem(cls, address: Address) -> str:
         assert isinstance(address, Path)
-        return re.sub(f"{_ENDING}$", "", address.resolve().name, flags=re.IGNORECASE)
+        return re.sub(f"(?i){_ENDING}$", "", Path(os.path.normpath(address.absolute())).name)
 
     def files(self) -> list[Path]:
         return [file for path in self.paths for file in (_parts(path) if path.is_dir() else [path])]
@@ -130,9 +131,8 @@ def _parts(folder: Path) -> list[Path]:
             listed = read_yaml(metadata)["rosbag2_bagfile_information"]["relative_file_paths"]
             return [folder / Path(file).name for file in listed]
     # A recorder that was killed has written no metadata, and ROS 1's writes none.
-    files = sorted(
-        (file for file in folder.glob("[!.]*") if re.search(f"{_ENDING}$", file.name)),
-        key=natural_key,
+    files = list_files(
+        folder, {*Bag.suffixes, ".zstd", ".active", *IMAGE_SUFFIXES, *VIDEO_SUFFIXES}
     )
     parts = [part for file in files if (part := _PART.fullmatch(file.name))]
     in_order = [int(part["number"]) for part in parts] == list(range(len(files)))

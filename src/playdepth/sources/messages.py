@@ -43,6 +43,8 @@ class MessageFramer:
     """Turns one camera's messages into frames. Their world is the frame that the header names."""
 
     def __init__(self, reading: Reading, topics: Sequence[str], *, rectified: bool) -> None:
+        if reading.layout and len(topics) == 2:
+            raise InputError("--layout has no effect when each view has a topic. Leave it out.")
         self._reading, self._topics, self._rectified = reading, topics, rectified
         self._framer = reading.framer(" and ".join(topics))
         self._calibration: list[bytes] = []

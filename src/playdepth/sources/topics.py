@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from playdepth.runtime.errors import InputError
 
 _NOT_A_VIEW = re.compile(r"depth(?!ai)|disparity|confidence", re.IGNORECASE)
+_VARIANT = re.compile(r"(/image(_raw|_rect|_color|_mono)*)?(/compressed)?$")
 _SIDE = re.compile(r"left|Left|LEFT|\d+|(?<![a-zA-Z])[lL](?![a-zA-Z])")
 _RIGHT = {"left": "right", "Left": "Right", "LEFT": "RIGHT", "l": "r", "L": "R"}
 
@@ -32,15 +33,15 @@ def image_topics(
             raise InputError(f"Give {wanted}, not {','.join(asked)}.")
         return tuple(named[topic.lstrip("/")] for topic in asked)
     # Of one camera's topics, the best has lost the least.
-    pictures = [topic for topic in images if not _NOT_A_VIEW.search(topic)] or list(images)
-    pictures.sort(key=lambda topic: ("compressed" in topic, is_rectified(topic), topic))
-    pairs = _pairs(pictures)
-    if len(pairs) == 1:
+    ranked = sorted(images, key=lambda topic: ("compressed" in topic, is_rectified(topic), topic))
+    pictures = [topic for topic in ranked if not _NOT_A_VIEW.search(topic)] or ranked
+    if len(pairs := _pairs(pictures) or _pairs(ranked)) == 1:
         return pairs[0][:views]
-    cameras = {topic.removesuffix("/compressed").rpartition("/")[0] for topic in pictures}
-    variants = all(re.search(r"/image\w*(/compressed)?$", topic) for topic in pictures)
-    if len(pictures) == 1 or (len(cameras) == 1 and variants and not pairs):
-        return (pictures[0],)
+    cameras: dict[str, str] = {}
+    for topic in pictures:
+        cameras.setdefault(_VARIANT.sub("", topic), topic)
+    if len(cameras) <= views:
+        return tuple(cameras.values())
     form = "LEFT,RIGHT" if views == 2 else "TOPIC"
     raise InputError(f"{bag} has images on {listing}. Choose with --topics {form}.")
 

@@ -35,6 +35,7 @@ class BagReader:
 
     def __init__(self, files: Sequence[Path], cleanup: ExitStack) -> None:
         self._files, self._cleanup = files, cleanup
+        cleanup.callback(decompressed.cache_clear)
         self._storages: dict[Path, Storage] = {}
         self.topics: dict[str, Topic] = {}
         """Those that may have messages."""

@@ -135,6 +135,7 @@ def writing_mcap(path: Path) -> Iterator[Callable[[str, Message, int], None]]:
             # rosbag2 looks this key up. Empty, it means the default quality of service.
             metadata = {"offered_qos_profiles": ""}
             channels[topic] = writer.register_channel(topic, "cdr", schema, metadata)
+        time = max(time, 0)  # a video may start before its clock does
         writer.add_message(channels[topic], time, serialise(content), time)
 
     with path.open("wb") as file:

@@ -5,6 +5,7 @@ Each is read from its start, with no need of the index at its end, which a cut-o
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -60,6 +61,7 @@ def read_up_to(file: BinaryIO, size: int) -> bytes:
     return file.read(size)
 
 
+@lru_cache(maxsize=4)  # both cameras' readers come to each chunk
 def decompressed(data: bytes, method: str) -> bytes:
     """As much of a chunk as `data` holds, which may be only its start."""
     import bz2
