@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 from playdepth.formats.ros import mcap, ros1, sqlite
 from playdepth.formats.ros.serialisation import Message, deserialise
-from playdepth.formats.ros.storage import BrokenBagError, Storage, Topic, decompressed
+from playdepth.formats.ros.storage import (
+    BrokenBagError,
+    Storage,
+    Topic,
+    decompressed,
+    forget_chunks,
+)
 from playdepth.runtime.errors import InputError
 
 _STORAGES: dict[bytes, type[Storage]] = {
@@ -35,7 +41,7 @@ class BagReader:
 
     def __init__(self, files: Sequence[Path], cleanup: ExitStack) -> None:
         self._files, self._cleanup = files, cleanup
-        cleanup.callback(decompressed.cache_clear)
+        cleanup.callback(forget_chunks)
         self._storages: dict[Path, Storage] = {}
         self.topics: dict[str, Topic] = {}
         """Those that may have messages."""

@@ -42,7 +42,7 @@ class SqliteBag(Storage):
         system = _WholePages() if cut else None
         try:
             opened = apsw.Connection(
-                str(self.path), apsw.SQLITE_OPEN_READONLY, system and system.name
+                str(self.path), apsw.SQLITE_OPEN_READONLY, system.name if system else None
             )
             with closing(opened) as database:
                 database.execute("PRAGMA writable_schema = ON")  # or a cut file is refused whole

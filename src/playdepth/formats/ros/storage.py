@@ -61,16 +61,22 @@ def read_up_to(file: BinaryIO, size: int) -> bytes:
     return file.read(size)
 
 
-@lru_cache(maxsize=4)  # both cameras' readers come to each chunk
 def decompressed(data: bytes, method: str) -> bytes:
     """As much of a chunk as `data` holds, which may be only its start."""
+    return data if method in ("", "none") else _unpacked(data, method)
+
+
+def forget_chunks() -> None:
+    _unpacked.cache_clear()
+
+
+@lru_cache(maxsize=4)  # both cameras' readers come to each chunk
+def _unpacked(data: bytes, method: str) -> bytes:
     import bz2
     from compression import zstd
 
     import lz4.frame
 
-    if method in ("", "none"):
-        return data
     decompressors = {
         "bz2": bz2.BZ2Decompressor,
         "lz4": lz4.frame.LZ4FrameDecompressor,
