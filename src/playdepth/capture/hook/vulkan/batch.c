@@ -11,6 +11,8 @@ static bool deliver(struct errand *errand, char *frame) {
         const struct delivery *each = &batch->deliveries[i];
         memcpy(frame + each->place, each->bytes, each->size);
     }
+    /* Otherwise the game's thread would free the old commands, when it next records. */
+    if (done) device->vk.ResetCommandPool(device->handle, batch->pool, 0);
     batch->busy = false;
     return done;
 }
