@@ -291,27 +291,27 @@ def test_a_stream_that_stays_doubtful_rests_between_searches(request):
 
 def test_a_bad_frame_does_not_end_a_stream():
     left, right, _ = scene()
-    stream = playdepth.Stream(SGM)
-    stream.predict(left, right)
-    result = stream.predict(left, scene(seed=1)[1])
+    predict = SGM.for_stream()
+    predict(Frame(left, right))
+    result = predict(Frame(left, scene(seed=1)[1]))
     assert (*outcome(result), result.confidence.max()) == (["refused"], "blind", 0)
-    assert stream.predict(left, right).notes == ()
+    assert predict(Frame(left, right)).notes == ()
 
 
 @pytest.mark.parametrize("frames", [1, 4])
 @pytest.mark.parametrize("good_first", [False, True])
 @pytest.mark.parametrize("glitch", ["drift", "swap", "toe-in"])
-def test_a_glitch_leaves_nothing_on_a_stream(glitch, good_first, frames):
+def test_a_glitch_leaves_nothing_on_a_recording(glitch, good_first, frames):
     left, right, _ = scene()
     bad = {"drift": (left, drifted(right)), "swap": (right, left), "toe-in": scene(offset=-16)[:2]}
-    stream = playdepth.Stream(SGM, PARALLEL)
+    predict = SGM.for_stream()
     if good_first:
-        stream.predict(left, right)
+        predict(Frame(left, right, rig=PARALLEL))
     for _ in range(frames):
-        assert stream.predict(*bad[glitch]).notes
+        assert predict(Frame(*bad[glitch], rig=PARALLEL)).notes
     clean = SGM.predict(left, right, PARALLEL)
     for _ in range(3):
-        result = stream.predict(left, right)
+        result = predict(Frame(left, right, rig=PARALLEL))
         assert (result.notes, result.status) == ((), "ok")
         np.testing.assert_array_equal(result.disparity, clean.disparity)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from playdepth.runtime.errors import InputError, PlaydepthError
-from playdepth.runtime.threads import core_count
+from playdepth.runtime.threads import core_count, thread_count
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -21,16 +21,19 @@ class Graph:
     def __init__(self, path: Path, content: bytes, *, threads: int | None = None) -> None:
         self.path, self._content, self._threads = path, content, threads
         # A fork leaves a session's threads behind, so each process has its own session.
+        # So has each `thread_limit`, since a session's threads are fixed.
+        count = thread_count(threads)
         try:
-            self._sessions = {os.getpid(): open_session(content, threads)}
+            self._sessions = {(os.getpid(), count): open_session(content, count)}
         except Exception as error:  # ONNX Runtime's errors have no base class of their own
             raise damaged(path) from error
 
     @property
     def session(self) -> InferenceSession:
-        if os.getpid() not in self._sessions:
-            self._sessions[os.getpid()] = open_session(self._content, self._threads)
-        return self._sessions[os.getpid()]
+        key = os.getpid(), thread_count(self._threads)
+        if key not in self._sessions:
+            self._sessions[key] = open_session(self._content, key[1])
+        return self._sessions[key]
 
     def run(self, **inputs: np.ndarray) -> dict[str, np.ndarray]:
         """The graph's outputs by name. They are finite."""

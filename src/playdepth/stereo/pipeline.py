@@ -12,13 +12,16 @@ from playdepth.geometry import Kind, Rig
 from playdepth.geometry.arrays import Image, Map
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
+from playdepth.runtime.threads import thread_limit
 from playdepth.sources.stills import read_frame
 from playdepth.stereo.checks.borders import match_inside_bars
 from playdepth.stereo.checks.diagnosis import repair
+from playdepth.stereo.checks.live import LiveChecks
 from playdepth.stereo.checks.status import settle
 from playdepth.stereo.checks.verdict import Verdict, check
 from playdepth.stereo.matching.match import Match
-from playdepth.stereo.rectification.rectifier import RectifiedPair, Rectifier
+from playdepth.stereo.rectification.rectifier import RectifiedPair, Rectifier, camera_of
+from playdepth.stereo.steadying import Steadier
 
 
 class StereoEstimator(ABC):
@@ -28,6 +31,8 @@ class StereoEstimator(ABC):
     views = 2
     min_disparity: int | None = None
     """Set it where the user gave a range: a negative one says that negative values are meant."""
+    threads: int | None = None
+    """The most threads that a frame may take, OpenCV's and BLAS's included. None is all cores."""
 
     def __init__(self, *, checks: bool = True) -> None:
         self.checks = checks
@@ -45,36 +50,64 @@ class StereoEstimator(ABC):
         fov: float | None = None,
     ) -> Prediction:
         """Depth for the left view. With no `rig`, `fov` (degrees) gives the cloud its shape."""
-        return self.predict_frame(read_frame(left, right, rig, fov=fov))
+        with thread_limit(self.threads):
+            return self.predict_frame(read_frame(left, right, rig, fov=fov))
 
     def for_stream(self) -> Callable[[Frame], Prediction]:
         """`predict_frame` for one camera's frames in turn, with the state that they share."""
         return partial(self.predict_frame, rectifier=Rectifier())
+
+    def for_live_stream(self) -> Callable[[Frame], Prediction]:
+        """`for_stream` for frames that cannot wait. Results depend on how long repairs take."""
+        return _LiveStream(self)
 
     def predict_frame(self, frame: Frame, rectifier: Rectifier | None = None) -> Prediction:
         """Depth for a frame. A stream passes one `rectifier` with all of its camera's frames.
 
         A later frame that the checks refuse comes back blind, with the reason in a note.
         """
+        self._require_pair(frame)
+        rectifier = rectifier or Rectifier()
+        with thread_limit(self.threads):
+            verdict = self._match_and_check(rectifier.rectify(frame))
+            if verdict.symptom:
+                verdict = repair(verdict, rectifier, self._match_and_check)
+            else:
+                rectifier.propose(None)
+            rectifier.started = True
+            return _depth(verdict)
+
+    def _require_pair(self, frame: Frame) -> None:
         if frame.right is None:
             raise InputError(f"{self.name} is a stereo model. Give it a left and a right image.")
-        rectifier = rectifier or Rectifier()
-        pair = rectifier.rectify(frame)
-        verdict = self._match_and_check(pair)
-        if verdict.symptom:
-            verdict = repair(verdict, rectifier, self._match_and_check)
-        else:
-            rectifier.propose(None)
-        rectifier.started = True
-        return _depth(verdict)
 
     def _match_and_check(self, pair: RectifiedPair) -> Verdict:
         match = match_inside_bars(self.match, pair)
         return check(pair, match, min(self.min_disparity or 0, 0), geometry=self.checks)
 
 
-def _depth(verdict: Verdict) -> Prediction:
-    status, notes = settle(verdict)
+class _LiveStream:
+    def __init__(self, model: StereoEstimator) -> None:
+        self._model, self._steady = model, Steadier()
+        self._checks: LiveChecks | None = None
+
+    def __call__(self, frame: Frame) -> Prediction:
+        self._model._require_pair(frame)
+        with thread_limit(self._model.threads):
+            return self._steady(_depth(self._verdict(frame), live=True))
+
+    def _verdict(self, frame: Frame) -> Verdict:
+        if self._checks is None:
+            checks = LiveChecks(frame, self._model._match_and_check)
+            verdict, self._checks = checks.first(frame), checks
+            return verdict
+        if self._checks.camera != camera_of(frame):
+            self._checks = LiveChecks(frame, self._model._match_and_check)
+        return self._checks.next(frame)
+
+
+def _depth(verdict: Verdict, *, live: bool = False) -> Prediction:
+    status, notes = settle(verdict, live=live)
     pair = verdict.pair
     image, match = pair.alignment.for_result(pair.left, verdict.match)
     frame, rig = pair.frame, pair.alignment.rig

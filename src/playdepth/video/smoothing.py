@@ -16,6 +16,7 @@ from playdepth.geometry.arrays import Map, Mask
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.kernels import kernel
 from playdepth.stereo.pipeline import relative_depth
+from playdepth.stereo.steadying import Steadier
 from playdepth.video.motion import Motion, approach
 
 _STEREO_TOLERANCE = 1.5, 0.04
@@ -41,11 +42,13 @@ class FlickerFilter:
         self.shot = 0
         """The number of the shot that the last frame belongs to."""
         self._smooth = smooth
-        self._motion = Motion()
+        self._motion, self._steady = Motion(), Steadier()
         self._started = False
         self._past: tuple[Map, Map, np.ndarray] | None = None
 
     def __call__(self, result: Prediction) -> Prediction:
+        if self._smooth:
+            result = self._steady(result)
         if result.status == Status.BLIND:
             # Nothing enters it, and nothing crosses it: the scene may have changed meanwhile.
             self._past = None

@@ -8,21 +8,29 @@ from playdepth.stereo.checks.verdict import Verdict
 from playdepth.stereo.matching.search_range import MAX_DISPARITIES, SearchRange
 from playdepth.stereo.matching.sgm import match_semiglobal
 
-_NOTHING_IS_RIGHT = {"blind", "refused", "no-parallax", "beyond-infinity"}
+_NOTHING_IS_RIGHT = {"blind", "refused", "diagnosing", "no-parallax", "beyond-infinity"}
 _SOME_MAY_BE_WRONG = {"partly-blind", "range", "order-unknown"}
 _MOST_UNSEEN = 0.4
 _RANGE_ROOM = 8
 
 
-def settle(verdict: Verdict) -> tuple[Status, tuple[Note, ...]]:
-    """The frame's status and notes. The pixels that the notes call wrong stop being measured."""
+def settle(verdict: Verdict, *, live: bool = False) -> tuple[Status, tuple[Note, ...]]:
+    """The frame's status and notes. The pixels that the notes call wrong stop being measured.
+
+    A `live` frame has no time for a second match, so one that is mostly out of range is blind.
+    """
     match, alignment = verdict.match, verdict.pair.alignment
     notes = alignment.notes + verdict.notes
-    if not any(note.code in _NOTHING_IS_RIGHT or note.code == "range" for note in notes):
+    codes = {note.code for note in notes}
+    if not verdict.evidence.matched:
+        codes.discard("diagnosing")  # darkness needs no diagnosis to be named
+    if codes.isdisjoint({*_NOTHING_IS_RIGHT, "range"}):
         notes += _lack_of_sight(verdict)
     by_code = {note.code: note for note in notes}
     blind = not verdict.evidence.parallax or not _NOTHING_IS_RIGHT.isdisjoint(by_code)
-    if "range" in by_code and not blind:
+    if "range" in by_code and live:
+        blind = True
+    elif "range" in by_code and not blind:
         _keep_confirmed(verdict, **by_code["range"].facts)
         blind = not match.measured.any()
     if blind:

@@ -38,7 +38,7 @@ class CoarseRefine(StereoEstimator):
         super().__init__(checks=checks)
         if stage not in ("coarse", "refined"):
             raise InputError(f"The stage must be 'coarse' or 'refined', not {stage!r}.")
-        self.stage = stage
+        self.stage, self.threads = stage, threads
         self.file = ModelFile.of(self.name, weights, threads=threads)
 
     def match(self, left: Image, right: Image) -> Match:

@@ -11,7 +11,7 @@ from playdepth.stereo.rectification.alignment import Alignment, align
 from playdepth.stereo.rectification.masks import painted_over
 from playdepth.stereo.rectification.readings import proven_rig
 
-_REPAIR_LIFETIME = 30
+REPAIR_LIFETIME = 30
 """Frames for which one diagnosis answers a lasting symptom. A new one is too slow for each."""
 
 
@@ -54,6 +54,16 @@ class Repair:
     """What is wrong that no alignment can mend."""
 
 
+def camera_of(frame: Frame) -> tuple[Rig | None, tuple[int, ...]]:
+    """What frames must share for one alignment to serve them."""
+    return frame.rig, frame.left.shape[:2]
+
+
+def calibrated_alignment(frame: Frame) -> Alignment:
+    height, width = frame.left.shape[:2]
+    return align(proven_rig(frame), width, height)
+
+
 class Rectifier:
     """Rectifies one camera's frames, by its calibration and by any repair that has proved itself.
 
@@ -69,16 +79,15 @@ class Rectifier:
     def __init__(self) -> None:
         self.started = False
         """Whether a frame has been accepted."""
-        self._camera: tuple[Rig | None, int, int] | None = None
+        self._camera: object = None
         self._repair: Repair | None = None
         self._uses = 0
 
     def rectify(self, frame: Frame) -> RectifiedPair:
         """A frame of another rig or size starts afresh."""
-        height, width = frame.left.shape[:2]
-        if self._camera != (frame.rig, width, height):
-            self.calibrated = self.alignment = align(proven_rig(frame), width, height)
-            self._camera, self._repair = (frame.rig, width, height), None
+        if self._camera != camera_of(frame):
+            self.calibrated = self.alignment = calibrated_alignment(frame)
+            self._camera, self._repair = camera_of(frame), None
         return RectifiedPair.of(frame, self.alignment)
 
     def propose(self, repair: Repair | None) -> None:
@@ -87,7 +96,7 @@ class Rectifier:
 
     def proposed(self, symptom: str) -> Repair | None:
         """The last frame's repair, if it was for this symptom and is still fresh."""
-        if self._repair and self._repair.symptom == symptom and self._uses < _REPAIR_LIFETIME:
+        if self._repair and self._repair.symptom == symptom and self._uses < REPAIR_LIFETIME:
             return self._repair
         return None
 
