@@ -22,7 +22,16 @@ SETS = {
     "ETH3D": ("eth3d", "bad-1"),
     "KITTI 2015": ("kitti2015", "D1"),
 }
-SIZES = ((320, 240, 64), (640, 480, 64), (741, 500, 64), (1280, 720, 128), (1920, 1080, 256))
+OWN_RANGE = "own range"
+"""Our models find the range, as they do for the table of errors. SGBM searches 64 disparities."""
+SIZES = (
+    (320, 240, 64),
+    (640, 480, 64),
+    (741, 500, 64),
+    (741, 500, OWN_RANGE),
+    (1280, 720, 128),
+    (1920, 1080, 256),
+)
 MODELS = ("ssd", "sgm", "refined")
 
 
@@ -51,10 +60,11 @@ def speeds(models):
     times = {}
     for width, height, count in SIZES:
         pair = motorcycle(width, height)
-        calls = {"SGBM": partial(opencv.sgbm(count).compute, *map(opencv.grey, pair))}
+        given = {} if count == OWN_RANGE else {"min_disparity": 0, "max_disparity": count - 1}
+        peer = opencv.sgbm(64 if count == OWN_RANGE else count)
+        calls = {"SGBM": partial(peer.compute, *map(opencv.grey, pair))}
         for name in models:
-            model = playdepth.load(name, min_disparity=0, max_disparity=count - 1)
-            calls[name] = partial(model.predict, *pair)
+            calls[name] = partial(playdepth.load(name, **given).predict, *pair)
         times[width, height, count] = race(calls)
     return times
 

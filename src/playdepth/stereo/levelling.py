@@ -90,7 +90,8 @@ def _measure(
 ) -> tuple[Matrix, Matrix]:
     """Each patch's Lucas-Kanade step down from its assumed row error, and that step's variance."""
     steps, variances = np.zeros(len(corners)), np.full(len(corners), np.inf)
-    own, seen = np.empty((2, _SIDE + 2, _SIDE + 2), np.float32)
+    own = np.empty((_SIDE + 2, _SIDE + 2), np.float32)
+    seen = np.empty((_SIDE + 2, _SIDE + 2), np.float32)
     for patch in range(len(corners)):
         top, start = corners[patch, 0] - 1, corners[patch, 1] - 1
         for row in range(_SIDE + 2):
@@ -117,7 +118,7 @@ def _measure(
     return steps, variances
 
 
-@kernel(inline="always")
+@kernel
 def _bilinear(grey: Grey, y: float, x: float) -> float:
     y, x = min(max(y, 0), grey.shape[0] - 1.001), min(max(x, 0), grey.shape[1] - 1.001)
     top, start = int(y), int(x)
@@ -127,13 +128,28 @@ def _bilinear(grey: Grey, y: float, x: float) -> float:
     return above + (y - top) * (below - above)
 
 
-@kernel(inline="always")
-def _standardise(patch: Map) -> np.float32:
+@kernel
+def _standardise(patch: Map) -> float:
     """Give a patch a mean of 0 and a spread of 1, and return the spread that it had."""
-    patch -= patch.mean()
-    spread = patch.std()
-    patch /= spread + np.float32(1e-6)
+    # As loops, this compiles a second sooner than with NumPy's own mean and std.
+    values, mean, squares = patch.reshape(-1), _mean(patch.reshape(-1)), 0.0
+    for at in range(len(values)):
+        values[at] -= mean
+    rounding = _mean(values)
+    for value in values:
+        squares += (value - rounding) * (value - rounding)
+    spread = math.sqrt(squares / len(values))
+    for at in range(len(values)):
+        values[at] /= spread + np.float32(1e-6)
     return spread
+
+
+@kernel
+def _mean(values: Map) -> np.float32:
+    total = np.float32(0)
+    for value in values:
+        total += value
+    return np.float32(total / len(values))
 
 
 @kernel
@@ -161,6 +177,6 @@ def _resample(right: Grey, surface: Map) -> Grey:
     return moved
 
 
-@kernel(inline="always")
+@kernel
 def _run(grey: Grey, y: int, start: int) -> Grey:
     return grey[min(max(y, 0), len(grey) - 1), start : start + _RUN]

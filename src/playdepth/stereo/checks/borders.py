@@ -10,6 +10,8 @@ from playdepth.runtime.kernels import kernel
 from playdepth.stereo.matching.match import Match
 from playdepth.stereo.rectification.rectifier import RectifiedPair
 
+_EVERYWHERE = np.ones((0, 0), bool)
+
 
 def match_inside_bars(matcher: Callable[[Image, Image], Match], pair: RectifiedPair) -> Match:
     """Match only the box that holds the scene: a blank bar would pull it towards infinity."""
@@ -25,13 +27,13 @@ def match_inside_bars(matcher: Callable[[Image, Image], Match], pair: RectifiedP
     return Match._make(np.pad(layer, bars) for layer in inner)
 
 
-def mask_borders(match: Match, left: Mask | None, right: Mask | None) -> Mask | None:
+def mask_borders(match: Match, left: Mask | None, right: Mask | None) -> Mask:
     """In place: NaN where the left view has no scene, and a fill where only the right has none.
 
-    Returns the pixels that have a scene in both. None is all of them.
+    Returns the pixels that have a scene in both. An empty mask is all of them.
     """
     if left is None and right is None:
-        return None
+        return _EVERYWHERE
     in_scene = np.ones(match.disparity.shape, bool)
     masks = (
         in_scene.copy() if m is None else np.require(m, bool, ["C", "W"]) for m in (left, right)

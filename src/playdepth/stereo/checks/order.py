@@ -139,7 +139,7 @@ def _vote(colours: Map, grain: Map, disparity: Map, measured: Mask) -> Map:
     return votes
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _difference(row: Map, x: int, other: int) -> float:
     total = 0.0
     for channel in range(3):

@@ -26,7 +26,6 @@ _SOUND_SCORE = 0.2
 _SAFE_LEAD = 8
 _MOST_PATCHES = 400
 _FEWEST_TEXTURED = 6
-_EVERYWHERE = np.ones((0, 0), bool)
 
 
 class Probe(NamedTuple):
@@ -44,13 +43,12 @@ class Probe(NamedTuple):
     """Of the patches that found a row, if enough did."""
 
 
-def probe(left: Image, right: Image, match: Match, in_scene: Mask | None, floor: float) -> Probe:
+def probe(left: Image, right: Image, match: Match, in_scene: Mask, floor: float) -> Probe:
     """The patches' size, and so the cost, follows the image's."""
     scale = match.disparity.size**0.5
     side, step = min(max(10, round(scale / 36)), 64), math.ceil(scale / 800)
     measured = match.measured[side // 2 :: side, side // 2 :: side]
     needed = _SOUND_SCORE * (1 if np.count_nonzero(measured) > 0.45 * measured.size else 2)
-    in_scene = _EVERYWHERE if in_scene is None else in_scene
     counts = _probe(left, right, match.disparity, in_scene, side, step, floor, needed)
     textured, level, off, negative, gaps = counts
     return Probe(
@@ -112,7 +110,7 @@ def _probe(
     return textured, level, off, negative, gaps[: level + off]
 
 
-@kernel(inline="always")
+@kernel
 def _left_patch(left: Image, y: int, x: int, own: Map) -> float:
     """Fill `own` with the patch at (y, x), less its mean, and return its texture."""
     side = len(own)
@@ -133,7 +131,7 @@ def _left_patch(left: Image, y: int, x: int, own: Map) -> float:
     return np.sqrt(down) / side if 3 * across > down else 0.0
 
 
-@kernel(inline="always")
+@kernel
 def _right_patch(right: Image, disparity: Map, y: int, x: int, other: Map) -> bool:
     """Fill `other` with what the patch at (y, x) was matched to, if that is in the image."""
     columns = other.shape[1]
@@ -151,7 +149,7 @@ def _right_patch(right: Image, disparity: Map, y: int, x: int, other: Map) -> bo
     return True
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _brightness(pixels: Image, x: int) -> np.float32:
     at = np.uintp(x)
     total = np.int32(pixels[at, 0]) + 2 * np.int32(pixels[at, 1]) + np.int32(pixels[at, 2])
@@ -177,7 +175,7 @@ def _zncc_cost(own: Map, window: Map, other: Map) -> float:
     return max(1 - best, 1e-3)
 
 
-@kernel(inline="always")
+@kernel
 def _lowest_point(values: Map, at: int) -> float:
     """The vertex of the parabola through the least value and its neighbours."""
     if not 0 < at < len(values) - 1:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from playdepth.geometry.arrays import Map, Mask
+from playdepth.runtime.kernels import kernel
 from playdepth.runtime.notes import Note
 from playdepth.stereo.checks.borders import mask_borders
 from playdepth.stereo.checks.evidence import TILE, Evidence, drop_unsupported
@@ -67,7 +68,7 @@ def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = Tr
     evidence = Evidence(
         *drop_unsupported(left, right, match.disparity, match.confidence, match.measured)
     )
-    unseen = _empty_share(evidence.coverage, in_scene, match)
+    unseen = _empty_share(evidence.coverage, in_scene, match.disparity, match.measured)
     if not geometry:
         return Verdict(pair, match, evidence, unseen)
 
@@ -90,12 +91,20 @@ def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = Tr
     return Verdict(pair, match, evidence, unseen, lowest, fault, negative, patches.row_error)
 
 
-def _empty_share(coverage: Map, in_scene: Mask | None, match: Match) -> float:
+@kernel
+def _empty_share(coverage: Map, in_scene: Mask, disparity: Map, measured: Mask) -> float:
     """The share of empty tiles, of those whose centre both cameras should see."""
-    centres = np.s_[TILE // 2 :: TILE, TILE // 2 :: TILE]
-    disparity, measured = match.disparity[centres], match.measured[centres]
-    empty = coverage[: len(disparity), : disparity.shape[1]] < _EMPTY_TILE
+    height, width = disparity.shape
+    largest = 0.0
+    for y in range(TILE // 2, height, TILE):
+        for x in range(TILE // 2, width, TILE):
+            if measured[y, x] and disparity[y, x] > largest:
+                largest = disparity[y, x]
     # A band at the left, as wide as the largest disparity, lies outside the right view.
-    shared = np.ones_like(empty) if in_scene is None else in_scene[centres].copy()
-    shared[:, : round(disparity.max(where=measured, initial=0) / TILE)] = False
-    return float(np.count_nonzero(empty & shared) / max(np.count_nonzero(shared), 1))
+    shared = empty = 0
+    for y in range(TILE // 2, height, TILE):
+        for x in range(TILE // 2 + TILE * round(largest / TILE), width, TILE):
+            if not in_scene.size or in_scene[y, x]:
+                shared += 1
+                empty += coverage[y // TILE, x // TILE] < _EMPTY_TILE
+    return empty / max(shared, 1)

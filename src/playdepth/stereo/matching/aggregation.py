@@ -51,7 +51,7 @@ def find_edges(image: Grey, y: int, along: Bytes, down: Bytes) -> None:
         store(down, x, distance(load(image, at), load(image, at - image.shape[1])))
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _p2(edges: Bytes, x: int) -> Any:
     return as_bytes(P2[edges[np.uintp(x)]])
 

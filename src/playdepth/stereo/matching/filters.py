@@ -80,7 +80,7 @@ def weighted_median(
         repeat_ends(chosen[y], width)
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _weighted(steps: Words, grey: Grey, state: Bytes, own: Any, y: int, x: int) -> Any:
     at = flat_index(steps, y, x)
     likeness = maximum(as_bytes(24) - distance(load(grey, at), own), 2)

@@ -34,18 +34,18 @@ def read_only(image: Image) -> Image:
     return view
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def unpadded_width(rows: Any) -> int:
     return rows.shape[1] - 3 * MARGIN
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def flat_index(rows: Any, y: int, x: int) -> int:
     """Of a pixel in a map with padded columns. Rows past the ends are taken from the ends."""
     return min(max(y, 0), len(rows) - 1) * rows.shape[1] + MARGIN + x
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def repeat_ends(row: Any, width: int) -> None:
     """Repeat a row's end values into its margins."""
     row[:MARGIN] = row[MARGIN]

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from playdepth.geometry.arrays import Grey
+from playdepth.geometry.arrays import Grey, Matrix
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.kernels import kernel
 from playdepth.stereo.matching.cost_volume import find_winners
@@ -88,7 +88,9 @@ def find_range(left: Grey, right: Grey, threads: int | None = None) -> tuple[int
     usual = min(-(-columns // (2 * LANES)) * LANES, reach)
     for first, last in ((-(usual // 5), usual - 1 - usual // 5), (-reach, reach)):
         winners = find_winners(small[0], small[1], first, last, threads)
-        low, high, share = _surfaces(winners.steps, winners.uniqueness, first, last)
+        shares = np.zeros(last - first + 1)
+        _count_firm(winners.steps, winners.uniqueness, shares)
+        low, high, share = _surfaces(shares, first)
         if first < low - 1 and high + 1 < last and share > _ENOUGH_SHARE:
             break
 
@@ -101,12 +103,9 @@ def find_range(left: Grey, right: Grey, threads: int | None = None) -> tuple[int
 
 
 @kernel
-def _surfaces(
-    steps: NDArray[np.uint16], uniqueness: Bytes, first: int, last: int
-) -> tuple[int, int, float]:
-    """The outermost disparities that hold a surface, and the share of firm pixels between them."""
+def _count_firm(steps: NDArray[np.uint16], uniqueness: Bytes, shares: Matrix) -> None:
+    """Add up the share of the image that matches firmly at each disparity."""
     height, width = len(steps), unpadded_width(steps)
-    shares = np.zeros(last - first + 1)
     for y in range(1, height - 1):
         for x in range(MARGIN + 1, MARGIN + width - 1):
             own, strength = np.int64(steps[y, x]), np.int64(uniqueness[y, x])
@@ -116,10 +115,14 @@ def _surfaces(
                 strength = (strength + uniqueness[at]) if agrees else np.int64(-1000)
             if strength >= 5 * _FIRM_UNIQUENESS:
                 shares[(own + STEPS // 2) // STEPS] += 1 / (height * width)
+
+
+def _surfaces(shares: Matrix, first: int) -> tuple[int, int, float]:
+    """The outermost disparities that hold a surface, and the share of firm pixels between them."""
     if not shares.any():
         return 0, 0, 0.0
     surfaces = np.flatnonzero(shares >= min(_SURFACE_SHARE, shares.max()))
-    low, high = surfaces[0], surfaces[-1]
+    low, high = int(surfaces[0]), int(surfaces[-1])
     # A slanted surface thins out toward its ends.
     while low > 0 and shares[low - 1] >= _TRACE_SHARE:
         low -= 1

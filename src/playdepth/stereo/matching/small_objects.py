@@ -97,10 +97,11 @@ def _find_candidates(
                 if anywhere <= min(_GOOD_COST, inside - _LEAST_GAIN):
                     # What has no candidate at all is off the frame, and proves little.
                     gain = (inside if inside < 255 else _GOOD_COST + 1) - anywhere
-                    candidates[row, x // spacing] = gain, y, x, disparity
+                    found = candidates[row, x // spacing]
+                    found[0], found[1], found[2], found[3] = gain, y, x, disparity
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _best(left_row: Bytes, right_row: Bytes, x: int, lowest: int, highest: int) -> tuple[int, int]:
     """A probe's least cost and its disparity. The search may run a vector past `lowest`."""
     width = left_row.shape[1] - 2 * LANES

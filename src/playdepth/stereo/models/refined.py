@@ -25,6 +25,7 @@ class Refined(Matcher):
     """`weights` is a model file of your own, in place of the shipped one."""
 
     name = "refined"
+    later_stages = ("refinement", "checks")
 
     def __init__(
         self,
@@ -52,8 +53,8 @@ class Refined(Matcher):
                 inputs = network_inputs(matches, (rows, columns), self.threads)
                 outputs = self.file.run(**{name: array[None] for name, array in inputs.items()})
                 for name, cells in outputs.items():
-                    pixels = maps[name][2 * top : 2 * bottom, 2 * start : 2 * stop]
-                    _unfold(cells[0], top - rows.start, start - columns.start, pixels)
+                    origin = rows.start, columns.start
+                    _unfold(cells[0], *origin, top, bottom, start, stop, maps[name])
         disparity, confidence, occluded = (
             maps["disparity"],
             maps["confidence"],
@@ -78,8 +79,11 @@ def _tiles(length: int) -> list[tuple[slice, int, int]]:
 
 
 @kernel
-def _unfold(cells: Map, top: int, start: int, pixels: Map) -> None:
-    """Lay the four pixels of each cell, from (top, start) on, back into an image."""
-    for y in range(pixels.shape[0]):
-        for x in range(pixels.shape[1]):
-            pixels[y, x] = cells[2 * (y & 1) + (x & 1), top + (y >> 1), start + (x >> 1)]
+def _unfold(
+    cells: Map, row: int, column: int, top: int, bottom: int, start: int, stop: int, image: Map
+) -> None:
+    """Lay the four pixels of each kept cell back into the image. `cells` begin at (row, column)."""
+    for y in range(2 * top, min(2 * bottom, len(image))):
+        pixels = image[y, 2 * start : 2 * stop]
+        for x in range(len(pixels)):
+            pixels[x] = cells[2 * (y & 1) + (x & 1), (y >> 1) - row, start - column + (x >> 1)]

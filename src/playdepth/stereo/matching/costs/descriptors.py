@@ -11,7 +11,7 @@ from playdepth.stereo.matching.padding import Bytes
 PLANES = 4
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def consecutive(planes: Bytes, x: int) -> Any:
     """The descriptors of LANES pixels from `x` on."""
     step = planes.shape[1]
@@ -23,7 +23,7 @@ def consecutive(planes: Bytes, x: int) -> Any:
     )
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def broadcast(planes: Bytes, x: int) -> Any:
     """One pixel's descriptor in every lane."""
     at = np.uintp(x)
