@@ -20,11 +20,12 @@ def row(rate, *topics):
     latencies = 1000 * np.array(facts["latencies"])
     first, *_, last = (np.median(part) for part in np.array_split(latencies, 5))
     names = ", ".join(f"`{topic}`" for topic in topics)
-    slowest = np.percentile(latencies, 99)
-    return names, rate, f"{facts['rate']:.1f}", *(f"{ms:.0f}" for ms in (first, last, slowest))
+    times = first, last, np.percentile(latencies, 99), 1000 * facts["cpu"]
+    return names, rate, f"{facts['rate']:.1f}", *(f"{ms:.0f}" for ms in times)
 
 
 if __name__ == "__main__":
-    headings = "subscribed", "pairs a second", "answers a second", "ms at first", "at last", "99th"
+    headings = ["subscribed", "pairs a second", "answers a second"]
+    headings += ["ms at first", "at last", "99th", "CPU ms an answer"]
     cases = (30, DEPTH), (30, DEPTH, "scan"), (30, DEPTH, "disparity", "points2"), (120, DEPTH)
     print_table(headings, (row(*case) for case in cases))

@@ -15,6 +15,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import rclpy
@@ -34,17 +35,20 @@ def message_type(topic):
 
 
 class Client:
-    def __init__(self, options):
+    def __init__(self, options, process):
         self.node = node = rclpy.create_node("client", namespace=options.namespace)
         self.skew, self.count = options.skew, 0
-        self.node_lives = True
+        self.process = process
         camera = robot.CAMERA.resized(options.width, options.width * 3 // 4)
-        self.views = [robot.photograph(0, offset, camera) for offset in (0, robot.BASELINE)]
+        self.pairs = [
+            [robot.photograph(driven, offset, camera) for offset in (0, robot.BASELINE)]
+            for driven in (0, 0.005, 0.01)
+        ]
         self.publishers = {
             topic: node.create_publisher(
                 CameraInfo if "info" in topic else Image, topic[1:], qos_profile_sensor_data
             )
-            for topic in robot.messages(0, self.views)
+            for topic in robot.messages(0, self.pairs[0])
         }
         self.sent, self.last, self.answers = {}, {}, defaultdict(list)
         for topic in [*options.subscribe, DIAGNOSTICS]:
@@ -66,10 +70,11 @@ class Client:
         for number in range(pairs):
             time.sleep(max(0, start + number / rate - time.monotonic()))
             stamps.append(stamp := robot.START + self.count * robot.PERIOD)
+            views = self.pairs[self.count % len(self.pairs)]
             self.count += 1
             self.sent[stamp] = time.monotonic()
             for side, offset in ("/left", 0), ("/right", self.skew):
-                for topic, content in robot.messages(stamp + offset, self.views).items():
+                for topic, content in robot.messages(stamp + offset, views).items():
                     if topic.startswith(side):
                         self.publishers[topic].publish(serialise(content))
         return stamps
@@ -77,14 +82,22 @@ class Client:
     def answered(self, topic, stamps):
         return [(stamp, at) for stamp, at in self.answers[topic] if stamp >= stamps[0]]
 
+    def node_cpu_seconds(self):
+        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def measure(self, topics, pairs, rate):
-        while not all(len(self.answers[topic]) > 2 for topic in topics):  # discovery, and compiling
-            assert self.node_lives
+        # Until the node is discovered, and has compiled its kernels.
+        while not all(len(self.answers[topic]) > 2 for topic in (*topics, DIAGNOSTICS)):
+            assert self.process.poll() is None
             self.send(1, 1)
             time.sleep(0.1)
         time.sleep(0.5)
+        cpu_before = self.node_cpu_seconds()
         stamps = self.send(pairs, rate)
-        time.sleep(1.5)
+        deadline = time.monotonic() + 10
+        while time.monotonic() < deadline and not self.answered(topics[0], stamps[-1:]):
+            time.sleep(0.1)
         answers = self.answered(topics[0], stamps)
         last = {
             topic: deserialize_message(data, message_type(topic))
@@ -100,10 +113,11 @@ class Client:
             "answered": [stamp for stamp, _ in answers],
             "latencies": [at - self.sent[stamp] for stamp, at in answers],
             "rate": (len(answers) - 1) / (answers[-1][1] - answers[0][1]),
+            "cpu": (self.node_cpu_seconds() - cpu_before) / len(answers),
             "frames": {topic: content.header.frame_id for topic, content in last.items()},
             "depth_ahead": float(depths[depth.height * 2 // 5, depth.width // 2]),
             "reliability": [end.qos_profile.reliability.name for end in (wanted, offered)],
-            "diagnostics": {each.key: each.value for each in last[DIAGNOSTICS].status[0].values},
+            "diagnostics": last[DIAGNOSTICS].status[0].message,
         }
 
 
@@ -123,7 +137,7 @@ def main():
         # As docs/ros.md advises for a camera's driver.
         os.environ["FASTDDS_BUILTIN_TRANSPORTS"] = "DEFAULT?sockets_size=16MB"
         with rclpy.init():
-            client, executor = Client(options), SingleThreadedExecutor()
+            client, executor = Client(options, node), SingleThreadedExecutor()
             executor.add_node(client.node)
             with ThreadPoolExecutor(1) as pool:
                 measuring = pool.submit(
@@ -131,7 +145,6 @@ def main():
                 )
                 while not measuring.done():
                     executor.spin_once(0.1)
-                    client.node_lives = node.poll() is None
             client.node.destroy_node()
     finally:
         node.send_signal(signal.SIGINT)

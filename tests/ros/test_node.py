@@ -57,11 +57,16 @@ def test_pairs_come_back_with_their_stamps_and_frames(with_ros):
     assert facts["frames"]["points2"] == facts["frames"]["disparity"] == "left_optical"
     assert facts["frames"]["scan"] == facts["frames"]["occupancy"] == "left_optical_level"
     assert facts["reliability"] == ["BEST_EFFORT", "RELIABLE"]
+    assert "stamps differ" in facts["diagnostics"]
     assert facts["exit"] == 0
 
 
 def test_a_flood_is_dropped_and_not_queued(with_ros):
-    facts = client(with_ros, "--pairs 200 --rate 1000")
+    names = "left/image_rect", "right/image_rect", "depth/image_rect", "points2"
+    remaps = " ".join(f"-r {name}:=/head/{name}" for name in names)
+    facts = client(
+        with_ros, f"--pairs 200 --rate 1000 --namespace /head --node --ros-args {remaps}"
+    )
     assert len(facts["answered"]) < 150
     assert facts["answered"][-1] == facts["sent"][-1]
     assert facts["answered"] == sorted(set(facts["answered"]))

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import logging
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -20,6 +19,7 @@ COMMANDS = {
     "ros": "ros",
     "calibrate": "calibrate",
     "view": "view",
+    "warm-up": "warm_up",
     "generate": "generate",
     "capture": "capture",
     "import": "import_dumps",
@@ -60,10 +60,6 @@ def main() -> None:
     # Imports make many objects and no garbage, so frequent collections only slow the start.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)  # likewise the last collection, on the way out
-    if sys.stderr.isatty():
-        waiting = logging.getLogger("playdepth.runtime.kernels")
-        waiting.setLevel(logging.INFO)
-        waiting.addHandler(logging.StreamHandler())
     try:
         app(prog_name="playdepth")
     except (PlaydepthError, OSError) as error:

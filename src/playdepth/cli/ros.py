@@ -1,6 +1,5 @@
 """`playdepth ros`."""
 
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -48,13 +47,13 @@ def command(
     if images and (len(images) != 2 or images[0] == images[1]):
         raise InputError(f"--topics takes LEFT,RIGHT, not {topics!r}.")
     rig = rigs.rig_from(calib, focal, baseline, cameras, images)
-    if not find_spec("rclpy"):
+    try:
+        from playdepth.ros.node import run
+    except ImportError as error:  # ROS is not sourced, or was built for another Python
         raise PlaydepthError(
-            "This Python has no rclpy. Source the setup.bash of a ROS 2 that was built for it: "
-            "docs/ros.md says which, and what to do on an older robot."
-        )
-    from playdepth.ros.node import run
-
+            f"This Python cannot import {error.name}. Source the setup.bash of a ROS 2 that was "
+            "built for it: docs/ros.md says which, and what to do on an older robot."
+        ) from error
     stream = Stream(load(model, **shared.given(threads=threads)))
     if stream.model.views != 2:
         raise InputError(f"{model} is a single-image model. The node needs a stereo one.")
