@@ -3,7 +3,8 @@ import pytest
 
 from playdepth import InputError, read_rig
 from playdepth.sources.interface import Reading
-from playdepth.sources.kinds import kind_of
+from playdepth.sources.items import mono_items
+from playdepth.sources.kinds import Still, kind_of
 from playdepth.sources.timestamped import TimestampedFolder
 from tests import box_scene
 
@@ -24,7 +25,7 @@ def write_cameras(folders, names):
 def test_euroc_has_its_own_stamps_and_rig(real_data):
     root = real_data / "cameras/euroc"
     cameras = root / "mav0/cam0", root / "mav0/cam1"
-    for paths in [root], [root / "mav0"], cameras:
+    for paths in [root], [root / "mav0"], cameras, [camera / "data" for camera in cameras]:
         found = frames(*paths)
         assert [frame.time.nanoseconds for frame in found] == sorted(
             int(file.stem) for file in cameras[0].glob("data/*")
@@ -66,5 +67,12 @@ def test_tum_gives_its_colour_frames_to_one_view(tmp_path):
     (tmp_path / "rgb.txt").write_text(listing)
     (frame,) = frames(tmp_path, views=1)
     assert frame.time.nanoseconds == 1_305_031_102_175_304_000
+    for folder, sequence, kind in (
+        ("", False, TimestampedFolder),
+        ("rgb", False, Still),
+        ("rgb", True, TimestampedFolder),
+    ):
+        (item,) = mono_items([str(tmp_path / folder)], tmp_path / "out", sequence=sequence)
+        assert item.kind is kind
     with pytest.raises(InputError, match="playdepth mono"):
         frames(tmp_path)

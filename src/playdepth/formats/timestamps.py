@@ -19,26 +19,35 @@ class CameraFolder(NamedTuple):
     calibration: Path | None
     read: Callable[[Path], Timed]
 
+    @property
+    def images(self) -> Path:
+        return self.path / "data" if (self.path / "data").is_dir() else self.path
+
 
 def camera_folders(folder: Path) -> list[CameraFolder]:
-    """The left and right cameras of a recording, or the one that `folder` is, or none."""
-    for names in _PAIRS:
+    """The left and right cameras of a recording, or the one that `folder` belongs to, or none."""
+    for names in _CAMERAS:
         if found := [camera for name in names if (camera := _camera(folder / name))]:
             return found
-    if (folder / "rgb.txt").is_file() and (folder / "rgb").is_dir():
-        return [CameraFolder(folder / "rgb", None, _tum)]
-    # A folder that holds its images itself is a batch, like any other.
-    return [camera] if (folder / "data").is_dir() and (camera := _camera(folder)) else []
+    camera = _camera(folder.absolute().parent if folder.name == "data" else folder)
+    return [camera] if camera else []
+
+
+def is_image_folder(folder: Path) -> bool:
+    """Whether one camera's images lie in the folder itself."""
+    cameras = camera_folders(folder)
+    return len(cameras) == 1 and cameras[0].images.resolve() == folder.resolve()
 
 
 # Where KITTI has both, its colour cameras come first.
-_PAIRS = (
+_CAMERAS = (
     ("mav0/cam0", "mav0/cam1"),
     ("cam0", "cam1"),
     ("image_02", "image_03"),
     ("image_00", "image_01"),
     ("image_2", "image_3"),
     ("image_0", "image_1"),
+    ("rgb",),
 )
 
 
@@ -55,6 +64,8 @@ def _camera(folder: Path) -> CameraFolder | None:
             return CameraFolder(folder, existing(*places), _kitti_raw)
     elif folder.name.startswith("image_") and folder.is_dir() and (above / "times.txt").is_file():
         return CameraFolder(folder, existing(above / "calib.txt"), _kitti_odometry)
+    elif folder.name == "rgb" and folder.is_dir() and (above / "rgb.txt").is_file():
+        return CameraFolder(folder, None, _tum)
     return None
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from playdepth.formats.listing import natural_key
+from playdepth.formats.timestamps import is_image_folder
 from playdepth.runtime.errors import InputError
 from playdepth.sources.addresses import Address, Live, parse_address
 from playdepth.sources.folders import list_inputs
@@ -80,8 +81,9 @@ def stereo_items(arguments: Sequence[str], output: Path, *, sequence: bool = Fal
 
 def is_searched(address: Address, *, sequence: bool) -> bool:
     """Whether it is a folder of separate inputs. A source may claim a folder as one input."""
-    is_folder = not isinstance(address, Live) and address.is_dir()
-    return is_folder and not sequence and kind_of([address]) is ImageSequence
+    if sequence or isinstance(address, Live) or not address.is_dir():
+        return False
+    return kind_of([address]) is ImageSequence or is_image_folder(address)
 
 
 def _item(addresses: Sequence[Address], subfolder: Path = Path()) -> Item:
