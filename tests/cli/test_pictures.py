@@ -90,6 +90,7 @@ def test_grey_uses_the_range_and_reads_back_and_the_sky_has_a_matte(mono):
     [
         ("m.png", 4000, 2000, np.uint16, "", "metric"),
         ("m.png", 0, 65534, np.uint16, "", "affine-inverse"),
+        ("m.png", 20 * 257, 65535, np.uint16, "", "affine-inverse"),
         ("m.png", 20, 255, np.uint8, "", "affine-inverse"),
         ("m.png", 255, 20, np.uint8, "--depth-is relative", "ordinal"),
         ("m.tif", 4, 2, np.float32, "--depth-is metres", "metric"),

@@ -2,6 +2,7 @@ import io
 import json
 import tarfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -149,7 +150,7 @@ def test_what_cannot_be_exported_is_refused_before_anything_is_written(dataset, 
 
 def test_what_kitti_cannot_hold_is_reported_and_unknown(tmp_path):
     depth = frame(0).depth
-    depth[:10] = 0.01
+    depth[:5], depth[5:10] = 0.01, np.inf
     dataset = stored(tmp_path / "set", frame(0, depth=depth), frame(1, right=None), frame(2))
     report = export(dataset, "kitti", tmp_path / "out")
     assert (report.frames, list(report.remarks.values())) == (2, [1, 1])
@@ -171,6 +172,14 @@ def test_a_plain_data_loader_batches_frames_of_several_sizes(tmp_path):
     assert batch["valid"].sum(dim=(1, 2)).tolist() == [96 * 64, 128 * 64]
     assert batch["intrinsics"][1, :2, 2].tolist() == [63.5, 31.5]
     assert (batch["name"], batch["doffs"].tolist()) == (dataset.names, [-1.5, 0])
+
+
+def test_the_ends_of_a_sequence_have_unknown_flow():
+    sequence = open_dataset(Path(__file__).parents[1] / "released/dataset-2")
+    arrays = ArrayDataset(sequence, ["flow", "flow_occluded"])
+    assert np.isfinite(arrays[1]["flow"]).all()
+    assert np.isnan(arrays[2]["flow"]).all()
+    assert arrays[2]["flow_occluded"].all()
 
 
 def test_a_random_crop_moves_the_principal_point_with_it(tmp_path):

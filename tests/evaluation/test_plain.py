@@ -96,6 +96,11 @@ def test_a_saved_map_is_found_by_its_name(file, tmp_path):
     assert evaluate(tmp_path, [SAMPLE], kind="metric").scores["AbsRel"] < 1e-3
 
 
+def test_saved_integers_are_millimetres(tmp_path):
+    np.save(tmp_path / "007.npy", np.rint(1000 * SAMPLE.depth).astype(np.uint16))
+    assert evaluate(tmp_path, [SAMPLE], kind="metric").scores["AbsRel"] < 1e-3
+
+
 def test_a_missing_or_ambiguous_map_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"yard/007: .* has no scale map"):
         evaluate(tmp_path, [SAMPLE], kind="scale")

@@ -76,6 +76,10 @@ def test_only_what_lies_between_the_heights_and_in_range_is_an_obstacle():
     assert not toward(result.scan(heights=(0.4, 1.5)), 2, 0.75) < np.inf
 
 
+def test_heights_that_are_out_of_view_are_not_clear():
+    assert np.isnan(seen(FLOOR, CRATE).scan(heights=(5, 60), max_range=4).ranges).all()
+
+
 def test_stray_matches_are_no_obstacle():
     result = seen(FLOOR)
     result.depth[60:200:20, 20:300:20] = 0.7
@@ -128,6 +132,7 @@ def test_the_grid_is_free_only_where_the_ground_was_seen():
     grid = seen(FLOOR, CRATE).occupancy()
     assert cell(grid, 2.01, 0.75) == OCCUPIED
     assert cell(grid, 1.5, 0.75) == cell(grid, 2.2, -0.75) == FREE
+    assert all(cell(grid, x, -0.5) == FREE for x in np.arange(1.52, 5, 0.05))
     under_the_camera, out_of_view, behind_the_crate = (0.1, 0), (1, 3), (3, 1.05)
     for place in under_the_camera, out_of_view, behind_the_crate:
         assert cell(grid, *place) == UNKNOWN

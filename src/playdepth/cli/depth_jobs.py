@@ -124,7 +124,8 @@ def run_batch(
 def print_result(name: str, facts: dict[str, Any], files: Iterable[Path]) -> None:
     parts = [f"{facts['width']}x{facts['height']}"]
     if "frames" in facts:
-        parts.append(f"{facts['frames']} frames at {facts['frames_per_second']:.1f} a second")
+        frames = f"{facts['frames']} frame{'s' * (facts['frames'] != 1)}"
+        parts.append(f"{frames} at {facts['frames_per_second']:.1f} a second")
         parts += [f"{facts['dropped']} dropped"] if facts["dropped"] else []
     if facts["kind"] != "metric":
         parts.append("relative depth (not metres)")

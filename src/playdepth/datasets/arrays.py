@@ -48,6 +48,8 @@ class ArrayDataset:
         item: dict[str, Any] = {"name": sample.name, "kind": str(sample.kind)}
         for layer in "left", *self.layers:
             array = getattr(sample, layer)
+            if array is None and "flow" in layer and sample.time is not None:
+                array = _no_flow(layer, height, width)
             if array is None or array.shape[:2] != (height, width):
                 raise InputError(f"{sample.name} has no {layer} of its image's size. Leave it out.")
             item[layer] = _for_torch(_window(array, x, y, *size), layer)
@@ -64,6 +66,13 @@ class ArrayDataset:
     def _start(self, spare: int) -> int:
         spare = max(spare, 0)
         return random.randint(0, spare) if self.random_crop else spare // 2
+
+
+def _no_flow(layer: str, height: int, width: int) -> np.ndarray:
+    """For either end of a sequence, which has no frame to flow to."""
+    if layer.endswith("occluded"):
+        return np.ones((height, width), bool)
+    return np.full((height, width, 2), np.nan, np.float32)
 
 
 def _window(array: np.ndarray, x: int, y: int, width: int, height: int) -> np.ndarray:

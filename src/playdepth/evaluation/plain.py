@@ -15,7 +15,7 @@ import numpy as np
 from playdepth.core.frame import Frame
 from playdepth.evaluation.depth import resample
 from playdepth.formats.listing import list_files
-from playdepth.formats.maps import read_map, read_png_samples
+from playdepth.formats.maps import read_png_samples, read_samples, without_holes
 from playdepth.geometry import Kind
 from playdepth.geometry.arrays import Map
 from playdepth.results.prediction import Prediction
@@ -137,7 +137,9 @@ class SavedPredictions(PlainModel):
 
     def _read(self, path: Path) -> np.ndarray:
         if path.suffix.lower() != ".png":
-            return read_map(path)
+            samples = read_samples(path)
+            millimetres = self.kind == Kind.METRIC and samples.dtype.kind in "ui"
+            return without_holes(samples) / 1000 if millimetres else samples
         samples = read_png_samples(path)
         if self.kind == Kind.METRIC and samples.dtype != np.uint16:
             raise InputError(f"{path} has 8 bits, so it is not metres. Give another kind.")

@@ -33,8 +33,9 @@ def read_unknown_map(path: Path, meaning: Meaning | None = None) -> tuple[Map, K
     """Depth, its kind, and a note on how the file was read."""
     stored = _one_channel(read_samples(path), path)
     recorded = _recorded_tone(path) if meaning in (None, "inverse") else None
+    advice = "" if meaning else " --depth-is sets that."
     meaning = meaning or ("inverse" if recorded else _likely_meaning(stored, path))
-    text = f"The map was read as {_WORDS[meaning]}. --depth-is sets that."
+    text = f"The map was read as {_WORDS[meaning]}.{advice}"
     note = Note(text, "own-depth", meaning=meaning)
     if meaning == "inverse":
         return depth_from_inverse(_nearness(stored, recorded)), Kind.AFFINE_INVERSE, note
@@ -75,6 +76,8 @@ def _likely_meaning(stored: np.ndarray, path: Path) -> Meaning:
         return "inverse"
     if stored.dtype.kind == "f":
         return "relative"
+    if not np.any(stored % 257):  # 8 bits, as a paint program widens them
+        return "inverse"
     # A network's map is stretched up to white. A sensor's stops short, but for its holes.
     return "inverse" if np.any((stored > 65_000) & (stored < 65_535)) else "millimetres"
 

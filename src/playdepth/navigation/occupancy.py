@@ -81,6 +81,8 @@ def _ground_seen(grid: OccupancyGrid, ground: Ground, returns: Returns, reach: M
     centres = cv2.transform(np.dstack([x, y, np.zeros_like(x)]), camera_from_ground[:3])
     centres[centres[..., 2] <= 0] = np.nan
     pixels = np.nan_to_num(returns.camera.project(centres), nan=-1).clip(-1, max(reach.shape))
-    reached = cv2.remap(reach, pixels, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_CONSTANT)
+    # A ray vouches for the ground as far as the ray above it, if that met the ground too.
+    onward = np.where(reach > 0, cv2.dilate(reach, np.ones((3, 1), np.uint8)), np.float32(0))
+    reached = cv2.remap(onward, pixels, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_CONSTANT)
     # The foot of a wall is as low as the ground, and hides the cells behind it.
     return (reached > 0) & (reached > np.hypot(x, y) - grid.resolution)

@@ -68,7 +68,8 @@ def find_scan(
     aimed = in_scan & (-up * max_range > level * ground.height)
     reach = level[aimed] * ground.height / -up[aimed] / max_range
     ground_seen = _ground_seen(bearing[aimed].astype(np.intp), reach, floor[aimed], len(angles))
-    known = (np.isfinite(measured) | ground_seen) & ~in_doubt
+    heights_in_view = np.any(ground.height + up / level * max_range > heights[0])
+    known = (np.isfinite(measured) | (ground_seen & heights_in_view)) & ~in_doubt
     ranges[known] = measured[known]
     return Scan(angles, ranges, max_range, ground)
 

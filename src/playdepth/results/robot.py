@@ -97,5 +97,6 @@ def check_options(
 
 def check_metres(result: DepthMap, wanted: str) -> None:
     if result.kind != Kind.METRIC:
-        remedy = "a known distance" if result.disparity is None else "a calibration in metres"
+        calibration = "--calib, or record a calibrated camera's CameraInfo in the bag"
+        remedy = "a known distance" if result.disparity is None else calibration
         raise InputError(f"{wanted} needs depth in metres, and this is not. Give {remedy}.")

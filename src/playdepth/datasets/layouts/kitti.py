@@ -138,7 +138,9 @@ def write(folder: Path, place: assemble.Place, sample: Sample) -> str | None:
 
     write_png(path("image_2"), sample.left)
     write_png(path("image_3"), sample.right)
-    lost, unknown = _out_of_range(sample.disparity), np.float32(np.nan)
+    # Rounded to a step of the PNG, the sky would come back as a surface.
+    sky = sample.disparity == 0 if sample.depth is None else np.isposinf(sample.depth)
+    lost, unknown = sky | _out_of_range(sample.disparity), np.float32(np.nan)
     truth = {"disp_occ_0": np.where(lost, unknown, sample.disparity)}
     if sample.occluded is not None:
         truth["disp_noc_0"] = np.where(sample.occluded, unknown, truth["disp_occ_0"])
@@ -153,7 +155,7 @@ def write(folder: Path, place: assemble.Place, sample: Sample) -> str | None:
         return f"Disparity outside 0 to 256 px became unknown, in {amount} 1% of the pixels."
     if sample.rig and not sample.rig.metric:
         return "KITTI's calibration is in metres and this rig is not, so it was left out."
-    return None
+    return "KITTI has no value for the sky, so it became unknown." if sky.any() else None
 
 
 def share_out_of_range(disparity: Map) -> float:
