@@ -1,5 +1,6 @@
-"""A whole warm `playdepth stereo` process, beside one that only imports what it needs."""
+"""A whole `playdepth stereo` process, warm and cold, beside one that only imports what it needs."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -38,11 +39,10 @@ PROCESSES = {
 }
 
 
-def seconds(arguments: str, folder: Path) -> float:
+def seconds(arguments: str, folder: Path, **variables: str) -> float:
     start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, *arguments.split()], cwd=folder, check=True, capture_output=True
-    )
+    command = [sys.executable, *arguments.split()]
+    subprocess.run(command, cwd=folder, env=os.environ | variables, check=True, capture_output=True)
     return time.perf_counter() - start
 
 
@@ -56,11 +56,13 @@ def main() -> None:
         (folder / "floor.py").write_text(FLOOR)
         # The processes take turns, so that a busy moment slows them alike. The first round warms.
         rounds = [[seconds(each, folder) for each in PROCESSES.values()] for _ in range(ROUNDS + 1)]
+        cold = seconds(STEREO, folder, NUMBA_CACHE_DIR=str(folder / "empty"))
     medians = [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
     rows = [
         (label, f"{median:.2f}", f"{median - medians[0]:+.2f}")
         for label, median in zip(PROCESSES, medians, strict=True)
     ]
+    rows.append(("the same, with nothing compiled yet", f"{cold:.1f}", f"{cold - medians[0]:+.1f}"))
     print_table(["process", "seconds", "over the floor"], rows)
 
 

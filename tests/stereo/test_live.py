@@ -31,7 +31,7 @@ def finish(monkeypatch):
     """Diagnoses wait until the test calls this. It returns how many there were."""
     waiting = []
 
-    def postpone(work):
+    def postpone(work, urgent):
         waiting.append((work, Future()))
         return waiting[-1][1]
 
@@ -43,6 +43,7 @@ def finish(monkeypatch):
         return count
 
     monkeypatch.setattr(live, "in_background", postpone)
+    monkeypatch.setattr(live, "_PATIENCE", np.inf)
     return run_all
 
 
@@ -85,6 +86,24 @@ def test_a_glitch_costs_no_later_frame(frames, diagnoses, finish):
         stream.predict(*FAULTS["drift"])
     assert outcome(stream.predict(LEFT, RIGHT)) == ([], "ok")
     assert finish() == diagnoses
+    assert outcome(stream.predict(LEFT, RIGHT)) == ([], "ok")
+
+
+def test_an_overdue_diagnosis_begins_once_more_and_urgently(monkeypatch):
+    calls, stream = [], started()
+    monkeypatch.setattr(live, "in_background", lambda _, urgent: calls.append(urgent) or Future())
+    monkeypatch.setattr(live, "_PATIENCE", 0)
+    for _ in range(6):
+        stream.predict(*FAULTS["drift"])
+    assert calls == [False, True]
+
+
+def test_darkness_needs_no_diagnosis(finish):
+    rng, stream = np.random.default_rng(0), started()
+    for _ in range(4):
+        dark = (noisy(0 * LEFT + 12, rng, 5) for _ in range(2))
+        assert outcome(stream.predict(*dark)) == (["blind"], "blind")
+    assert finish() == 0
     assert outcome(stream.predict(LEFT, RIGHT)) == ([], "ok")
 
 

@@ -39,11 +39,11 @@ def thread_limit(threads: int | None) -> Iterator[None]:
         yield
 
 
-def in_background[Result](work: Callable[[], Result]) -> Future[Result]:
-    """Do `work` on one new thread, which on Linux gives way to the others."""
+def in_background[Result](work: Callable[[], Result], *, urgent: bool = False) -> Future[Result]:
+    """Do `work` on one new thread, which on Linux gives way to the others unless it is `urgent`."""
 
     def run() -> Result:
-        if sys.platform == "linux":  # elsewhere, niceness is the whole process's
+        if sys.platform == "linux" and not urgent:  # elsewhere, niceness is the whole process's
             os.nice(_BACKGROUND_NICENESS)
         with thread_limit(1):
             return work()

@@ -19,6 +19,7 @@ from playdepth.stereo.checks.diagnosis import repair
 from playdepth.stereo.checks.live import LiveChecks
 from playdepth.stereo.checks.status import settle
 from playdepth.stereo.checks.verdict import Verdict, check
+from playdepth.stereo.continuity import Continuity
 from playdepth.stereo.matching.match import Match
 from playdepth.stereo.rectification.rectifier import RectifiedPair, Rectifier, camera_of
 from playdepth.stereo.steadying import Steadier
@@ -55,11 +56,17 @@ class StereoEstimator(ABC):
 
     def for_stream(self) -> Callable[[Frame], Prediction]:
         """`predict_frame` for one camera's frames in turn, with the state that they share."""
-        return partial(self.predict_frame, rectifier=Rectifier())
+        return Continuity(partial(self.predict_frame, rectifier=Rectifier()), checks=self.checks)
 
     def for_live_stream(self) -> Callable[[Frame], Prediction]:
         """`for_stream` for frames that cannot wait. Results depend on how long repairs take."""
-        return _LiveStream(self)
+        predict, steady = Continuity(_LiveStream(self), checks=self.checks), Steadier()
+
+        def predict_steadily(frame: Frame) -> Prediction:
+            with thread_limit(self.threads):
+                return steady(predict(frame))
+
+        return predict_steadily
 
     def predict_frame(self, frame: Frame, rectifier: Rectifier | None = None) -> Prediction:
         """Depth for a frame. A stream passes one `rectifier` with all of its camera's frames.
@@ -88,13 +95,12 @@ class StereoEstimator(ABC):
 
 class _LiveStream:
     def __init__(self, model: StereoEstimator) -> None:
-        self._model, self._steady = model, Steadier()
+        self._model = model
         self._checks: LiveChecks | None = None
 
     def __call__(self, frame: Frame) -> Prediction:
         self._model._require_pair(frame)
-        with thread_limit(self._model.threads):
-            return self._steady(_depth(self._verdict(frame), live=True))
+        return _depth(self._verdict(frame), live=True)
 
     def _verdict(self, frame: Frame) -> Verdict:
         if self._checks is None:

@@ -76,6 +76,6 @@ def _steady(
 
 
 @kernel
-def _rank(confidence: float, measured: bool) -> int:
+def _rank(confidence: float, measured: bool) -> np.uint8:
     """0 for a filled pixel, 1 for a measured one, and 2 if a cloud takes it too."""
     return np.uint8(measured) + np.uint8(measured & (confidence >= _TRUSTED))

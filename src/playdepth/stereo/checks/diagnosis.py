@@ -47,6 +47,10 @@ def repair(failed: Verdict, rectifier: Rectifier, retry: Retry) -> Verdict:
             raise
         return failed.noting(Note(str(error), "refused"))
     rectifier.propose(found)
+    usual_orders = rectifier.calibrated.swapped, rectifier.alignment.swapped
+    if rectifier.started and found.alignment.swapped not in usual_orders:
+        text = "The views seem to have changed places, but one frame cannot confirm that."
+        return verdict.noting(Note(text, "order-unknown"))
     return verdict
 
 
@@ -62,7 +66,13 @@ def diagnose(failed: Verdict, calibrated: Alignment, retry: Retry) -> tuple[Repa
         disparities = match.disparity[::4, ::4][match.measured[::4, ::4]]
         swapped, alignment, notes = judge_order(pair, alignment, disparities, failed.lowest)
         alignment = alignment.exchanged() if swapped else alignment
-    elif points := _correspondences(failed):
+    elif (points := _correspondences(failed)) and calibrated.left_warp and points.are_unmoved():
+        text = (
+            "All that the views share is at the same pixels in both: they are copies of one image, "
+            "or show nothing but a caption."
+        )
+        points, notes = None, (Note(text, "no-parallax"),)
+    elif points:
         # Starting from the calibration drops an earlier repair that is no longer needed.
         alignment, notes = _fitted(pair, calibrated, points, failed.lowest)
 
@@ -86,22 +96,23 @@ def _correspondences(failed: Verdict) -> Correspondences | None:
     points = find_correspondences(*failed.pair.raw)
     if len(points.first) >= max(_FEWEST_CORRESPONDENCES, points.features / 50):
         return points
-    rich = points.features >= _RICH_IN_FEATURES and all(map(_shows_a_scene, failed.pair.raw))
+    contrast = min(map(scene_contrast, failed.pair.raw))
+    rich = points.features >= _RICH_IN_FEATURES and contrast > _LEAST_SCENE_CONTRAST
     if rich and failed.symptom != Symptom.MISALIGNED:
         raise InputError(
             f"The {failed.pair.names} have nothing in common. Give two views of one scene, taken "
-            "at the same time and the same way up."
+            "at the same time, the same way up and in focus."
         )
     return None
 
 
-def _shows_a_scene(image: Image) -> bool:
-    """Noise is rich in features too, but averages out over large blocks, as a scene does not."""
+def scene_contrast(image: Image) -> float:
+    """In grey levels, between large blocks. Noise averages out in them, as a scene does not."""
     blocks = cv2.resize(image, (8, 6), interpolation=cv2.INTER_AREA).astype(np.float32)
     # Without the means of rows and columns, a sensor's stripes and most vignetting are gone.
     blocks -= blocks.mean(axis=0, keepdims=True)
     blocks -= blocks.mean(axis=1, keepdims=True)
-    return bool(blocks.std() > _LEAST_SCENE_CONTRAST)
+    return float(blocks.std())
 
 
 def _fitted(

@@ -4,14 +4,17 @@ Each frame is matched once. A lasting symptom is diagnosed in the background, an
 show it are blind until the answer is in. The next frame is then that repair's trial.
 """
 
+import math
+import time
 from concurrent.futures import Future
+from copy import deepcopy
 from dataclasses import replace
 
 from playdepth.core.frame import Frame
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
 from playdepth.runtime.threads import in_background
-from playdepth.stereo.checks.diagnosis import Retry, diagnose
+from playdepth.stereo.checks.diagnosis import Retry, diagnose, scene_contrast
 from playdepth.stereo.checks.verdict import Symptom, Verdict
 from playdepth.stereo.rectification.rectifier import (
     REPAIR_LIFETIME,
@@ -23,6 +26,10 @@ from playdepth.stereo.rectification.rectifier import (
 
 _LASTING = 3
 """Failed frames in a row that are worth a diagnosis. Fewer are a glitch."""
+_PATIENCE = 1.0
+"""Seconds for a diagnosis to finish in idle time. After that it begins anew, urgently."""
+_FAINTEST_SCENE = 1.0
+"""Grey levels of `scene_contrast`. A view with less is dark or covered, which no repair mends."""
 _DIAGNOSING = Note(
     "The frame failed its check, so nothing is measured. If that lasts, the cause is looked for "
     "in the background.",
@@ -39,6 +46,7 @@ class LiveChecks:
         self._calibrated = self._alignment = calibrated_alignment(first)
         self._failures = 0
         self._diagnosis: Future[Repair] | None = None
+        self._due = math.inf
         self._still_wanted = False
         self._on_trial: Repair | None = None
         self._answer: Repair | None = None
@@ -65,6 +73,8 @@ class LiveChecks:
         if not verdict.symptom:
             self._failures, self._answer, self._still_wanted = 0, None, False
             return verdict
+        if _is_dark(verdict):
+            return verdict
         self._failures += 1
         if self._answer and self._answer.remaining == verdict.symptom:
             self._answer_age += 1
@@ -83,9 +93,11 @@ class LiveChecks:
         return vouches and verdict.symptom in (None, trial.remaining)
 
     def _start_diagnosis(self, failed: Verdict) -> None:
-        if self._diagnosis is None:
+        overdue = self._diagnosis is not None and time.monotonic() > self._due
+        if self._diagnosis is None or overdue:
             failed, self._still_wanted = _own_copy(failed), True
-            self._diagnosis = in_background(lambda: self._repair_for(failed))
+            self._diagnosis = in_background(lambda: self._repair_for(failed), urgent=overdue)
+            self._due = math.inf if overdue else time.monotonic() + _PATIENCE
 
     def _take_trial(self) -> Repair | None:
         """A finished diagnosis, unless a sound frame has since shown that it is out of date."""
@@ -105,6 +117,11 @@ class LiveChecks:
             return Repair(failed.symptom, failed.pair.alignment, failed.symptom, (refusal,))
 
 
+def _is_dark(verdict: Verdict) -> bool:
+    samples = (image[::4, ::4] for image in verdict.pair.raw)
+    return verdict.symptom == Symptom.BLIND and min(map(scene_contrast, samples)) < _FAINTEST_SCENE
+
+
 def _own_copy(verdict: Verdict) -> Verdict:
     """The caller may reuse its images' memory for the next frame, and `settle` clears the maps."""
     pair = verdict.pair
@@ -113,5 +130,5 @@ def _own_copy(verdict: Verdict) -> Verdict:
     pair = pair._replace(
         left=pair.left.copy(), right=pair.right.copy(), raw=(first, second), frame=frame
     )
-    match = verdict.match._make(layer.copy() for layer in verdict.match)
+    match = deepcopy(verdict.match)
     return replace(verdict, pair=pair, match=match)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from playdepth.geometry.arrays import Map, Mask
+from playdepth.geometry.arrays import Image, Map, Mask
 from playdepth.runtime.kernels import kernel
 from playdepth.runtime.notes import Note
 from playdepth.stereo.checks.borders import mask_borders
@@ -77,11 +77,7 @@ def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = Tr
         floor += max(0, -rig.doffs)  # where infinity lies at a positive disparity
     patches = probe(left, right, match, in_scene, floor)
     fault = None
-    if (
-        not evidence.parallax
-        and (evidence.matched or patches.textured)
-        and np.array_equal(*pair.raw)
-    ):
+    if (evidence.matched or patches.textured) and _are_identical(*pair.raw):
         fault = Symptom.IDENTICAL
     elif patches.textured and not evidence.matched:
         fault = Symptom.BLIND
@@ -89,6 +85,12 @@ def check(pair: RectifiedPair, match: Match, lowest: int, *, geometry: bool = Tr
         fault = Symptom.UNMATCHED if patches.hopeless else Symptom.MISALIGNED
     negative = evidence.parallax and patches.negative >= NEGATIVE_SHARE
     return Verdict(pair, match, evidence, unseen, lowest, fault, negative, patches.row_error)
+
+
+def _are_identical(first: Image, second: Image) -> bool:
+    """One row is enough to tell nearly every pair apart."""
+    middle = len(first) // 2
+    return first[middle].tobytes() == second[middle].tobytes() and np.array_equal(first, second)
 
 
 @kernel

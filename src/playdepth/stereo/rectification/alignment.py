@@ -95,8 +95,13 @@ class Alignment:
         exchanged = replace(self, swapped=not self.swapped, notes=self._notes_without("swapped"))
         if len(exchanged.notes) < len(self.notes):
             return exchanged
-        view = "second" if exchanged.swapped else "first"
-        text = f"The views were swapped. The result is for the {view} image, the true left view."
+        if exchanged.swapped:
+            text = "The views were swapped. The result is for the second image, the true left view."
+        else:
+            text = (
+                "The calibration lists the cameras in the opposite order to the images. Each image "
+                "was given its own camera, and the result is for the first."
+            )
         return exchanged.noting(Note(text, "swapped"))
 
     def moves_like(self, other: Self) -> bool:

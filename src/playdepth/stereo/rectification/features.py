@@ -22,6 +22,10 @@ class Correspondences(NamedTuple):
     features: int
     """How many features the poorer image has. With few, a lack of matches proves nothing."""
 
+    def are_unmoved(self) -> bool:
+        """Whether nearly all are at the same pixel in both images."""
+        return bool(np.mean(np.abs(self.first - self.second).max(axis=1) < 0.5) > 0.9)
+
     def are_flat(self, slack: float) -> bool:
         """Whether one homography explains them all, to `slack` pixels: they show no relief."""
         fitting = cv2.findHomography(self.first, self.second, cv2.RANSAC, slack)[1]

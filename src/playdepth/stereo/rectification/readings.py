@@ -27,15 +27,14 @@ def proven_rig(frame: Frame) -> Rig | None:
         return rig
     if rig in _proved:
         return _proved[rig]
-    if not (others := _other_readings(rig)):
+    if not _other_readings(rig):
         return rig
     first, _, second = frame.name.partition(" and ")
     if (named := rig.for_paths(first, second)) is not rig:
         return named
 
     height, width = frame.left.shape[:2]
-    readings = [replace(each, alternatives=(), doubt="") for each in (rig, *others)]
-    readings = [each for each in readings if _could_take(each, frame.left)] or readings[:1]
+    readings = _possible_readings(rig, frame.left)
     witnesses = 0
     if len(readings) > 1 and len((points := find_correspondences(frame.left, frame.right)).first):
         witnesses = len(points.first)
@@ -49,6 +48,25 @@ def proven_rig(frame: Frame) -> Rig | None:
     if witnesses >= _ENOUGH_TO_REMEMBER and not rig.labels:
         _proved[rig] = readings[0]
     return readings[0]
+
+
+def can_prove_rig(frame: Frame) -> bool:
+    """False if the frame's rig has several readings, and its views share too little to choose."""
+    rig = frame.rig
+    if rig is None or frame.right is None or rig in _proved or not _other_readings(rig):
+        return True
+    return len(find_correspondences(frame.left, frame.right).first) >= _FEWEST_WITNESSES
+
+
+def likeliest_rig(frame: Frame) -> Rig:
+    """The reading to go by until there is proof."""
+    assert frame.rig
+    return _possible_readings(frame.rig, frame.left)[0]
+
+
+def _possible_readings(rig: Rig, image: Image) -> list[Rig]:
+    readings = [replace(each, alternatives=(), doubt="") for each in (rig, *_other_readings(rig))]
+    return [each for each in readings if _could_take(each, image)] or readings[:1]
 
 
 def _other_readings(rig: Rig) -> tuple[Rig, ...]:

@@ -43,7 +43,13 @@ def level_rows(alignment: Alignment, points: Correspondences, names: str) -> Ali
     fit = fit_rows(left, right, alignment.size, good_enough=limit / 1.5, move_left=rig is None)
     small = before <= _MOST_DRIFT * max(alignment.size) and fit.left is None
     failed = fit.spread > 4 * limit or fit.turn > _MOST_TURN
-    if rig is not None and (failed or not small):
+    if rig is not None and failed and small:
+        raise InputError(
+            f"The {names} match too loosely to measure: their points are scattered by "
+            f"{fit.spread:.1f} px about the rows. Check both lenses for focus and dirt. If they "
+            "are sharp, calibrate again."
+        )
+    if rig is not None and not small:
         raise InputError(
             f"{rig.source} does not fit the {names}: their rows are {before:.1f} px apart, which "
             "is more than drift. Calibrate again, or leave the calibration out for relative depth."
