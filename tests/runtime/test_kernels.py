@@ -54,3 +54,29 @@ def test_a_read_only_install_caches_and_notices_a_change_in_another_file(package
     assert value_and_cache_hits(package) == ["2", "1"]
     (package / "callee.py").write_text(CALLEE.format(21))
     assert value_and_cache_hits(package) == ["Compiling", "42", "0"]
+
+
+ALONGSIDE = """
+import pathlib, time
+from playdepth.caller import twice
+from playdepth.runtime.kernels import compile_alongside
+
+compile_alongside("playdepth.helper", ["a", "b"], processes=1)
+twice()
+deadline = time.monotonic() + 60
+while twice.stats.cache_misses and time.monotonic() < deadline and not pathlib.Path("a b").exists():
+    time.sleep(0.05)
+"""
+
+
+def test_only_a_cold_start_says_so_and_starts_a_helper(package):
+    (package / "helper.py").write_text("import sys; open(' '.join(sys.argv[1:]), 'x').close()")
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(package.parent / "cache")}
+    for cold in True, False:
+        command = [sys.executable, "-B", "-c", ALONGSIDE]
+        ran = subprocess.run(
+            command, cwd=package.parent, env=environment, capture_output=True, check=True
+        )
+        assert ran.stderr.startswith(b"Compiling") == cold
+        assert (package.parent / "a b").exists() == cold
+        (package.parent / "a b").unlink(missing_ok=True)
