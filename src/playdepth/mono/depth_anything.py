@@ -36,6 +36,7 @@ class DepthAnything(MonoEstimator):
         else:
             path = local_file(Path(weights), _FILE, REPOSITORY)
         self.graph = Graph(path, read_onnx(path), threads=threads)
+        self.threads = threads
         if [each.name for each in self.graph.session.get_inputs()] != ["pixel_values"]:
             raise InputError(f"{path} is not Depth Anything. Use {_FILE} of {REPOSITORY}.")
 

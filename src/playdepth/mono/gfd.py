@@ -24,6 +24,7 @@ class Gfd(MonoEstimator):
         self, *, weights: str | os.PathLike[str] | None = None, threads: int | None = None
     ) -> None:
         self.file = ModelFile.of(self.name, weights, threads=threads)
+        self.threads = threads
         self.kind = self.file.card.kind
 
     def estimate(self, image: Image, camera: Camera | None) -> Estimate:

@@ -16,6 +16,7 @@ from playdepth.mono.blank import shows_nothing
 from playdepth.results.prediction import Prediction
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.notes import Note
+from playdepth.runtime.threads import thread_limit
 from playdepth.sources.stills import read_frame
 
 _BLIND = Note("The picture is blank, or only noise, so its depth means nothing.", "blind")
@@ -40,6 +41,7 @@ class MonoEstimator(ABC):
     name: str
     kind: Kind
     views = 1
+    threads: int | None = None
 
     @abstractmethod
     def estimate(self, image: Image, camera: Camera | None) -> Estimate:
@@ -73,7 +75,8 @@ class MonoEstimator(ABC):
         if camera is None and frame.rig is not None:
             rig = frame.rig.fitted(width, height)
             camera, notes = rig.left, notes + rig.notes
-        estimate, blind = self.estimate_scene(image, camera, frame.left_mask)
+        with thread_limit(self.threads):
+            estimate, blind = self.estimate_scene(image, camera, frame.left_mask)
         depth, confidence = estimate.depth, estimate.confidence
         if blind:
             confidence, notes = np.zeros_like(depth), (*notes, _BLIND)

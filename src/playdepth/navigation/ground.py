@@ -124,7 +124,7 @@ def _is_upright(planes: Map) -> np.ndarray:
 def _depths_beneath(planes: Map, points: Map, noise: float) -> Map:
     """(planes, points): how far each point lies beneath each plane, in tolerances."""
     tolerance = _FLATNESS * np.linalg.norm(planes, axis=1, keepdims=True) + noise * points[:, 2]
-    return (planes @ points.T - 1) / tolerance
+    return np.divide(planes @ points.T - 1, tolerance, dtype=np.float32)
 
 
 def _scores(planes: Map, points: Map, noise: float) -> Map:

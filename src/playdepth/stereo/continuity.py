@@ -86,5 +86,4 @@ def blind_like(result: Prediction, time: float | None, reason: Note) -> Predicti
         row_error=None,
         status=Status.BLIND,
         time=time,
-        pose=None,
     )

@@ -6,9 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
-
-from playdepth.core.depth_map import Status
 from playdepth.core.frame import Frame
 from playdepth.estimators.by_name import load
 from playdepth.estimators.interface import Estimator
@@ -23,6 +20,7 @@ from playdepth.sources.feed import ahead
 from playdepth.sources.interface import Reading, Source
 from playdepth.sources.kinds import kind_of
 from playdepth.sources.video import Video
+from playdepth.stereo.continuity import blind_like
 
 MAX_REFUSED_AT_START = 150
 """Titles and fades hold no stereo, but a video that is still refused after these never will."""
@@ -118,7 +116,9 @@ class Stream:
                     refused.append((frame.number, clock, _reason(error, frame)))
                     continue
                 for number, then, reason in refused or ():
-                    yield DepthFrame(_blind_like(result, then, reason), number, then - start)
+                    yield DepthFrame(
+                        blind_like(result, then, Note(reason, "refused")), number, then - start
+                    )
                 refused = None
                 yield DepthFrame(result, frame.number, clock - start)
         if refused:
@@ -160,20 +160,3 @@ def _in_shots(frames: Generator[DepthFrame], smooth: bool) -> Generator[DepthFra
         for frame in frames:
             result = flicker(frame.result)
             yield replace(frame, result=result, shot=flicker.shot)
-
-
-def _blind_like(result: Prediction, time: float, reason: str) -> Prediction:
-    unknown = np.full_like(result.depth, np.nan)
-    return replace(
-        result,
-        image=np.zeros_like(result.image),
-        depth=unknown,
-        confidence=np.zeros_like(result.confidence),
-        measured=np.zeros_like(result.measured),
-        disparity=None if result.disparity is None else unknown,
-        occluded=None if result.occluded is None else np.zeros_like(result.occluded),
-        notes=(Note(reason, "refused"),),
-        row_error=None,
-        status=Status.BLIND,
-        time=time,
-    )
