@@ -150,13 +150,20 @@ def test_what_cannot_be_exported_is_refused_before_anything_is_written(dataset, 
 
 def test_what_kitti_cannot_hold_is_reported_and_unknown(tmp_path):
     depth = frame(0).depth
-    depth[:5], depth[5:10] = 0.01, np.inf
+    depth[:10] = 0.01
     dataset = stored(tmp_path / "set", frame(0, depth=depth), frame(1, right=None), frame(2))
     report = export(dataset, "kitti", tmp_path / "out")
     assert (report.frames, list(report.remarks.values())) == (2, [1, 1])
     back = open_dataset(tmp_path / "out")
     assert back.names == ["0000000", "0000002"]
     assert np.isnan(back[0].disparity[:10]).all()
+
+
+def test_the_sky_does_not_come_back_from_kitti_as_a_surface(tmp_path):
+    sample = frame(0, rig=Rig.parallel(frame(0).camera, 0.2))
+    report = export(stored(tmp_path / "set", sample), "kitti", tmp_path / "out")
+    assert "sky" in min(report.remarks)
+    assert np.isnan(open_dataset(tmp_path / "out")[0].depth[0, 1])
 
 
 def test_a_plain_data_loader_batches_frames_of_several_sizes(tmp_path):

@@ -138,8 +138,10 @@ def write(folder: Path, place: assemble.Place, sample: Sample) -> str | None:
 
     write_png(path("image_2"), sample.left)
     write_png(path("image_3"), sample.right)
-    # Rounded to a step of the PNG, the sky would come back as a surface.
-    sky = sample.disparity == 0 if sample.depth is None else np.isposinf(sample.depth)
+    # 0 means unknown, and at any other step of the PNG the sky would come back as a surface.
+    infinity = -sample.rig.doffs if sample.rig else 0
+    fits = infinity > 0 and (infinity * PNG_SCALE) % 1 == 0
+    sky = (sample.disparity == infinity) & (not fits)
     lost, unknown = sky | _out_of_range(sample.disparity), np.float32(np.nan)
     truth = {"disp_occ_0": np.where(lost, unknown, sample.disparity)}
     if sample.occluded is not None:
