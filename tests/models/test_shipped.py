@@ -6,6 +6,7 @@ import pytest
 import playdepth
 from playdepth.models.modelfile import read_card, shipped
 from playdepth.world.frames import render_frames
+from playdepth.world.labels import Label
 from playdepth.world.settings import Settings
 
 NAMES = ("refined", "dino", "gfd", "coarse-refine")
@@ -64,7 +65,10 @@ def test_dino_on_real_images(name, count, absrel, delta1, dino, real_data):
     assert scores["delta1"] > delta1
 
 
-def test_refined_beats_sgm(rooms):
+def test_refined_beats_sgm():
+    rooms = unseen("rooms", 24)
+    for room in rooms:  # any matcher measures what a mirror shows, and not its glass
+        room.disparity[room.classes == Label.MIRROR] = np.nan
     refined, sgm = (playdepth.evaluate(name, rooms).scores for name in ("refined", "sgm"))
     assert refined["bad-2"] < 0.8 * sgm["bad-2"]
 
