@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
 from types import ModuleType
@@ -85,7 +86,8 @@ class _FirstCompile(event.Listener):
                 "Compiling for this processor, once. It can take half a minute."
             )
         while self.jobs:
-            _start(self.jobs.pop())
+            with suppress(OSError):  # where no process may be started, all is compiled here
+                _start(self.jobs.pop())
 
     def on_end(self, ended: event.Event) -> None:
         pass
