@@ -61,10 +61,11 @@ def target_processor() -> str:
 
 
 def compile_alongside(module: str, tasks: Sequence[str], processes: int) -> None:
-    """If kernels turn out not to be cached, share out `python -m module TASK...` to compile more.
+    """Share out `python -m module TASK...`, if kernels of its package turn out not to be cached.
 
     Nothing waits for those processes. What they have not cached in time is compiled here.
     """
+    _first_compile.package = module.rpartition(".")[0]
     count = min(processes, len(tasks))
     _first_compile.jobs = [[module, *tasks[index::count]] for index in range(count)]
 
@@ -74,10 +75,12 @@ class _FirstCompile(event.Listener):
 
     def __init__(self) -> None:
         self.jobs: list[list[str]] = []
+        self.package = ""
         self._announced = False
 
     def on_start(self, started: event.Event) -> None:
-        if not started.data["dispatcher"].__module__.startswith("playdepth."):
+        home = started.data["dispatcher"].__module__
+        if not home.startswith("playdepth."):
             return
         if not self._announced:
             self._announced = True
@@ -85,7 +88,7 @@ class _FirstCompile(event.Listener):
             logging.getLogger(__name__).warning(
                 "Compiling for this processor, once. It can take half a minute."
             )
-        while self.jobs:
+        while self.jobs and home.startswith(self.package):
             with suppress(OSError):  # where no process may be started, all is compiled here
                 _start(self.jobs.pop())
 
