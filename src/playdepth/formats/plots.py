@@ -46,10 +46,6 @@ def colorize(values: Map, span: Span | None = None, *, palette: Palette = "turbo
     return cv2.applyColorMap(levels.astype(np.uint8), _colours(palette))
 
 
-def colorize_depth(depth: Map) -> Image:
-    return colorize(inverse_depth(depth))
-
-
 def colorize_normals(normals: Map) -> Image:
     """A normal map as 3D programs read it: red is right, green is up, blue faces the camera."""
     colours = cv2.transform(normals, np.column_stack([np.diag([127, -127, -127]), [128.0] * 3]))

@@ -109,22 +109,18 @@ class MonoEstimator(ABC):
         if not rows.size:
             return Estimate(np.full(mask.shape, np.nan, np.float32)), True
         top, left = int(rows[0]), int(columns[0])
-        box = np.s_[top : rows[-1] + 1, left : columns[-1] + 1]
+        box = np.s_[top : int(rows[-1]) + 1, left : int(columns[-1]) + 1]
         scene = image[box].copy()
         scene[~mask[box]] = _BACKDROP
-        depth, confidence, judged = self.estimate(scene, _reframed(camera, -left, -top, scene))
+        depth, confidence, judged = self.estimate(scene, camera and camera.cropped(*box))
+        if judged is not None:
+            height, width = mask.shape
+            cx, cy = judged.cx + left, judged.cy + top
+            judged = replace(judged, cx=cx, cy=cy, width=width, height=height)
         margins = (top, len(image) - 1 - rows[-1]), (left, image.shape[1] - 1 - columns[-1])
         estimate = Estimate(
             np.pad(depth, margins),
             None if confidence is None else np.pad(confidence, margins),
-            _reframed(judged, left, top, image),
+            judged,
         )
         return estimate, shows_nothing(scene)
-
-
-def _reframed(camera: Camera | None, x: int, y: int, image: Image) -> Camera | None:
-    """The camera for another `image`, in which its own pixels lie `x` and `y` further on."""
-    if camera is None:
-        return None
-    height, width = image.shape[:2]
-    return replace(camera, cx=camera.cx + x, cy=camera.cy + y, width=width, height=height)

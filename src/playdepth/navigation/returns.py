@@ -1,4 +1,4 @@
-"""A depth map thinned to a few thousand rays: enough to steer by, and quick enough for video."""
+"""A depth map thinned to a coarser grid of rays: enough to steer by, and quick enough for video."""
 
 import math
 from dataclasses import replace

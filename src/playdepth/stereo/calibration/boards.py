@@ -11,10 +11,11 @@ import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
+from playdepth.formats.images import shrunk
 from playdepth.geometry.arrays import Grey, Matrix
 from playdepth.runtime.atomic import replacing
 from playdepth.runtime.errors import InputError
-from playdepth.stereo.rectification.reduced import enlarged_pixels, shrunk
+from playdepth.stereo.rectification.reduced import enlarged_pixels
 
 _SEARCH_SIDE = 1280  # boards are found on an image this large, and refined on the full one
 _FEWEST_CORNERS = 8

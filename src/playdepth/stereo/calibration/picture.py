@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
+from playdepth.formats.images import shrunk
 from playdepth.formats.plots import captioned, colorize, tile
 from playdepth.geometry.arrays import Image
 from playdepth.stereo.calibration.calibrate import Calibration
 from playdepth.stereo.rectification.alignment import align
-from playdepth.stereo.rectification.reduced import shrunk
 
 _PANEL_SIDE = 800
 _RULED_LINES = 16

@@ -10,6 +10,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from playdepth.formats.images import shrunk
 from playdepth.geometry.arrays import Image, Map, Mask, Matrix
 from playdepth.runtime.errors import InputError
 from playdepth.runtime.kernels import kernel
@@ -17,7 +18,6 @@ from playdepth.runtime.notes import Note
 from playdepth.stereo.matching.sgm import match_semiglobal
 from playdepth.stereo.rectification.alignment import Alignment
 from playdepth.stereo.rectification.rectifier import RectifiedPair
-from playdepth.stereo.rectification.reduced import shrunk
 
 NEGATIVE_SHARE = 0.2
 """Of the disparities, for the order of the views to be in question."""

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from playdepth.formats.images import shrunk
 from playdepth.geometry.arrays import Image, Map, Mask, Matrix
-from playdepth.stereo.rectification.reduced import enlarged_pixels, grey, shrunk
+from playdepth.stereo.rectification.reduced import enlarged_pixels, grey
 
 _SIDE = 640
 _MOST_FEATURES = 1500
